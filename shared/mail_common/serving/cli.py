@@ -11,7 +11,8 @@ from click.core import ParameterSource
 
 from ..account.settings import SettingsError
 from .app import App, Instance
-from .startup import defer_model_building, keep_heap_small
+from .sdk import import_sdk
+from .startup import importing, keep_heap_small
 from .stdio import serve_stdio
 
 
@@ -61,9 +62,10 @@ def command_line(app: App) -> click.Group:
         for sentence in app.settings.strays(os.environ):
             click.echo(sentence, err=True)
         keep_heap_small()
-        defer_model_building()
         if http:
-            from .http import serve_http
+            import_sdk()
+            with importing():
+                from .http import serve_http
 
             serve_http(instance, host, port)
         else:

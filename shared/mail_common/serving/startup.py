@@ -4,7 +4,6 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec, module_from_spec
 
 _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
@@ -19,34 +18,6 @@ def importing() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def defer_model_building() -> None:
-    """The MCP SDK defines hundreds of models and we use a dozen, so each is built on first use."""
-    from pydantic import BaseModel
-
-    BaseModel.model_config["defer_build"] = True
-
-
-def defer_package(name: str) -> None:
-    """Let the package's modules be imported without its `__init__`, which runs if one of its own names is asked for.
-
-    The SDK's two top packages import all of it: its client, an HTTP stack and a second server that stdio never uses.
-    """
-    spec = None if name in sys.modules else find_spec(name)
-    if spec is None or (loader := spec.loader) is None:
-        return
-    package = sys.modules[name] = module_from_spec(spec)
-
-    def run_init(attribute: str) -> object:
-        del vars(package)["__getattr__"]
-        loader.exec_module(package)
-        return getattr(package, attribute)
-
-    vars(package)["__getattr__"] = run_init
-    if "." in name:
-        parent, _, child = name.rpartition(".")
-        setattr(sys.modules[parent], child, package)
 
 
 def keep_heap_small() -> None:

@@ -3,25 +3,22 @@
 import asyncio
 import os
 import signal
-from importlib import import_module
 
 from .app import Instance
-from .startup import defer_package, importing
+from .sdk import import_sdk
+from .startup import importing
 
 
 async def serve_stdio(instance: Instance) -> None:
     """Ends when stdin closes or a signal asks for it, and in either case only after running sends have finished."""
     # Importing the SDK takes longer than logging in, so the two overlap.
     instance.service.start()
-    defer_package("mcp")
-    defer_package("mcp.server")
+    await asyncio.to_thread(import_sdk)
     with importing():
-        await asyncio.to_thread(import_module, ".server", __package__)
+        import anyio
+        from mcp.server.stdio import stdio_server
 
-    import anyio
-    from mcp.server.stdio import stdio_server
-
-    from .server import mcp_server
+        from .server import mcp_server
 
     server, loop, serving = mcp_server(instance), asyncio.get_running_loop(), anyio.CancelScope()
     # Clients follow a closed stdin with SIGTERM within seconds, which is less than a slow send takes.
