@@ -16,6 +16,8 @@ R = TypeVar("R", bound=Result)
 
 _LEAST_PAGE_BYTES = 50
 _WORD_SEARCH_CHARS = 80
+# A page of text may leave this part of the budget unused.
+_UNUSED_SHARE = 200
 
 
 class TextPage(NamedTuple):
@@ -33,38 +35,56 @@ class Budget:
         self._fitting: tuple[Result, Shown] | None = None
 
     def fits(self, result: Result) -> bool:
-        shown = present(result, self._source)
-        if shown.size() > self.limit_bytes:
-            return False
-        self._fitting = result, shown
-        return True
+        return self._room(result) >= 0
 
     def fit(self, build: Callable[[int], R], most: int, least: int = 1) -> R:
         """`build(n)` for the largest n up to `most` that fits. It goes no lower than `least`, so that paging ends."""
-        best = build(most)
-        if most <= least or self.fits(best):
-            return best
-        low, high, best = least, most, build(least)
-        while high - low > 1:
-            middle = (low + high) // 2
-            if self.fits(result := build(middle)):
-                low, best = middle, result
-            else:
-                high = middle
-        return best
+        return self._search(build, most, least, enough_room=-1)
+
+    def fill(self, build: Callable[[int], R], most: int, least: int) -> R:
+        """As `fit`, for a number of characters: a result that is all but full will do."""
+        return self._search(build, most, least, enough_room=self.limit_bytes // _UNUSED_SHARE)
 
     def fit_text(self, build: Callable[[TextPage], R], text: str, offset: int) -> R:
         """`build` of the longest page of `text` that fits. Clean `text` first, so that offsets count what is shown."""
         if offset > len(text):
             raise invalid_argument(f"offset is past the end of the text, which has {len(text)} characters.")
         most = min(len(text) - offset, self.limit_bytes)
-        return self.fit(lambda chars: build(page_of(text, offset, chars)), most, least_page(text, offset))
+        return self.fill(lambda chars: build(page_of(text, offset, chars)), most, least_page(text, offset))
 
     def show(self, result: Result) -> Shown:
         """Both forms. Where even the least that a tool can give is too much, its fields are cut, with a mark."""
         if not (self._fitting and self._fitting[0] is result) and not self.fits(result):
             result = self._cut(result)
         return self._fitting[1] if self._fitting and self._fitting[0] is result else present(result, self._source)
+
+    def _room(self, result: Result) -> int:
+        """The bytes that are left beside `result`; negative if it does not fit."""
+        shown = present(result, self._source)
+        if (room := self.limit_bytes - shown.size()) >= 0:
+            self._fitting = result, shown
+        return room
+
+    def _search(self, build: Callable[[int], R], most: int, least: int, *, enough_room: int) -> R:
+        """Each try costs a whole rendering, so the next is where the sizes so far point (the Illinois method)."""
+        best = build(most)
+        if most <= least or (room := self._room(best)) >= 0:
+            return best
+        aim = enough_room / 2
+        high, above = most, aim - room
+        low, below = least, (room := self._room(best := build(least))) - aim
+        fitted = None
+        while high - low > 1 and room > enough_room:
+            guess = min(max(low + int((high - low) * below / (below + above)), low + 1), high - 1)
+            left = self._room(result := build(guess))
+            if left >= 0:
+                low, below, best, room = guess, left - aim, result, left
+                above /= 2 if fitted else 1
+            else:
+                high, above = guess, aim - left
+                below /= 2 if fitted is False else 1
+            fitted = left >= 0
+        return best
 
     def _cut(self, result: Result) -> Result:
         for step in STEPS:

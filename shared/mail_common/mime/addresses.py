@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from .words import decode_words
@@ -30,6 +31,8 @@ _SPECIAL = re.compile(r'["<>(),;:\\@\[\]]')
 _SPACED_AT = re.compile(r" ?@ ?")
 _ADDRESS = re.compile(r'(?>"(?>[^"\\]|\\.)*+"|[^\s"@])++@[^\s"]++')
 
+_SHORT_CHARS = 200
+
 _Token = tuple[str, str]
 
 
@@ -49,13 +52,21 @@ def _format(mailbox: Mailbox) -> str:
 
 def parse_addresses(value: str) -> list[Mailbox]:
     """The mailboxes of an unfolded header. Names are decoded after the split, so they cannot add an address."""
+    return [*(_parse_short(value) if len(value) <= _SHORT_CHARS else _parse(value))]
+
+
+def _parse(value: str) -> tuple[Mailbox, ...]:
     if simple := _SIMPLE.fullmatch(value):
-        return [Mailbox(_name(simple[1] or simple[2] or ""), simple[3])]
-    found = list(_mailboxes(value))
+        return (Mailbox(_name(simple[1] or simple[2] or ""), simple[3]),)
+    found = tuple(_mailboxes(value))
     if len(found) == 1 and not found[0].address and "=?" in value:
         # Some programs encode the whole header, address included.
-        return list(_mailboxes(found[0].name))
+        return tuple(_mailboxes(found[0].name))
     return found
+
+
+# The same few people stand in most messages.
+_parse_short = lru_cache(maxsize=512)(_parse)
 
 
 def _mailboxes(value: str) -> Iterator[Mailbox]:

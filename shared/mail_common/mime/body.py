@@ -91,7 +91,11 @@ class Body:
 
         if not plain or not rich:
             return plain or rich
-        differ = max(len(plain), len(rich)) <= COMPARED_CHARS and diverges(plain, rich)
+        comparable = max(len(plain), len(rich)) <= COMPARED_CHARS
+        # People's mail programs write both versions from one text, so that only the line breaks differ.
+        if comparable and plain.split() == rich.split():
+            return plain
+        differ = comparable and diverges(plain, rich)
         self.diverges |= differ
         return choose(plain, rich, differ=differ)
 
@@ -108,11 +112,13 @@ def choose(plain: str, rich: str, *, differ: bool = False) -> str:
         return f"{rich}\n\n{_OTHER_PLAIN}\n{plain}"  # Single lines of it could mislead.
     if differ or lacks_words or lacks_links or full_of_tracking:
         return _supplemented(rich, rich_words, plain, _ONLY_PLAIN, differ)
+    if rich_words <= plain_words and len(rich) <= COMPARED_CHARS:
+        return plain
     return _supplemented(plain, plain_words, rich, _ONLY_RICH, differ)
 
 
 def _supplemented(text: str, known: set[str], other: str, label: str, differ: bool) -> str:
-    lines = [(line, _words(_LIST_NUMBER.sub("", line))) for line in _LINE.findall(other[:COMPARED_CHARS])]
+    lines = ((line, _words(_LIST_NUMBER.sub("", line))) for line in _LINE.findall(other[:COMPARED_CHARS]))
     # Where the versions are known to differ, a single word or figure may be the point.
     share = 0 if differ else _NEW_LINE_SHARE
     own = [line for line, words in lines if (new := len(words - known)) and new >= share * len(words)]
@@ -139,4 +145,5 @@ def heading(header: bytes) -> str:
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(_LINK.sub(" ", text[:COMPARED_CHARS]).casefold()))
+    text = _LINK.sub(" ", text[:COMPARED_CHARS]) if ":" in text else text[:COMPARED_CHARS]
+    return set(_WORD.findall(" ".join(set(text.casefold().split()))))

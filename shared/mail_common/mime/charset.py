@@ -28,6 +28,9 @@ _MAIL_CODECS = {
 
 def to_text(data: bytes, label: str | None = None) -> str:
     """Decode `data` as a mail program would show it. Never raises, and gives no lone surrogates."""
+    # The most of mail by far. ISO-2022-JP and UTF-16 can also be all ASCII, with escapes and zeros.
+    if not label and data.isascii() and 0x1B not in data and 0 not in data:
+        return data.decode()
     label = (label or "").strip().lower()
     if label in _MAIL_CODECS:
         # UTF-7 can spell half a surrogate pair, which the pass through UTF-8 replaces.

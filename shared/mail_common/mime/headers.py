@@ -22,7 +22,7 @@ _ZONES = {"CET": 1, "MET": 1, "BST": 1, "CEST": 2, "MEST": 2, "EET": 2, "EEST": 
 class Headers:
     """The fields of a header block, or of the block that opens a message. Names ignore case."""
 
-    __slots__ = ("_lowered", "block")
+    __slots__ = ("_lowered", "_mailboxes", "block")
 
     def __init__(self, raw: bytes) -> None:
         if raw.startswith((b"\n", b"\r\n")):
@@ -31,6 +31,7 @@ class Headers:
         #: The block as written, without the blank line that ends it.
         self.block: bytes = raw[: blank.start() + 1 if blank else HEADER_BYTES].removeprefix(b"\xef\xbb\xbf")
         self._lowered = b"\n" + self.block.lower()
+        self._mailboxes: dict[str, list[Mailbox]] = {}
 
     def __contains__(self, name: str) -> bool:
         return _field(name).search(self._lowered) is not None
@@ -50,7 +51,9 @@ class Headers:
 
     def addresses(self, name: str) -> list[Mailbox]:
         """The mailboxes of every such field, with groups flattened."""
-        return [mailbox for value in self.all(name) for mailbox in parse_addresses(value)]
+        if name not in self._mailboxes:
+            self._mailboxes[name] = [mailbox for value in self.all(name) for mailbox in parse_addresses(value)]
+        return self._mailboxes[name].copy()
 
     def message_ids(self, name: str) -> list[str]:
         """The identifiers in the first such field, each in angle brackets."""
@@ -71,10 +74,9 @@ class Headers:
         return moment
 
     def _value(self, match: re.Match[bytes]) -> str:
-        value = self.block[match.start(1) - 1 : match.end(1) - 1].translate(None, b"\r\n\0").strip()
-        # Old Japanese programs write ISO-2022-JP, which is all ASCII, straight into headers.
-        text = value.decode() if value.isascii() and 0x1B not in value else to_text(value)
-        return text.replace("\t", " ")
+        start, end = match.span(1)
+        value = self.block[start - 1 : end - 1].replace(b"\r", b"").replace(b"\n", b"").replace(b"\0", b"")
+        return to_text(value.strip()).replace("\t", " ")
 
 
 @lru_cache(maxsize=256)

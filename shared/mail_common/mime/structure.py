@@ -82,5 +82,5 @@ def _parameters(fields: object) -> dict[str, str]:
 
 def _text(value: object) -> str:
     if isinstance(value, bytes):
-        return value.decode() if value.isascii() and 0x1B not in value else to_text(value)
+        return to_text(value)
     return value if isinstance(value, str) else ""

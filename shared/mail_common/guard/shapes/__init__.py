@@ -7,6 +7,7 @@ linear model (classifier, weights.txt). Both have a say in the verdict, and the 
 """
 
 from collections.abc import Container
+from functools import lru_cache
 
 SHAPES = (
     "instruction-override",
@@ -22,13 +23,25 @@ SHAPES = (
     "hidden-note",
     "policy-claim",
 )
+_FIELD_CHARS = 200
 
 
 def find_shapes(*texts: str) -> list[str]:
     """The shapes that match in any of the texts, in the order of SHAPES."""
+    found: set[str] = set()
+    for text in filter(None, texts):
+        found |= _shapes_of_field(text) if len(text) <= _FIELD_CHARS else _shapes_of(text)
+    return in_order(found)
+
+
+def _shapes_of(text: str) -> frozenset[str]:
     from .weighing import shapes_in  # On first use, so that starting a server costs nothing.
 
-    return in_order({shape for text in texts if text for shape in shapes_in(text)})
+    return frozenset(shapes_in(text))
+
+
+# Most messages repeat the sender or the recipient of another, and one that is read has usually been listed.
+_shapes_of_field = lru_cache(maxsize=1024)(_shapes_of)
 
 
 def in_order(found: Container[str]) -> list[str]:

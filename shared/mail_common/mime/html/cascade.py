@@ -46,7 +46,7 @@ def match_rules(tree: LexborHTMLParser, elements: int) -> tuple[list[css.Rule], 
     matcher = _Matcher(tree, elements)
     matched = defaultdict(list)
     for _, index, selector in sorted(ranked):
-        for key in matcher.select(selector, len(rules[index].declarations)):
+        for key in matcher.select(selector, rules[index]):
             matched[key].append(index)
     return rules, {key: tuple(indices) for key, indices in matched.items()}
 
@@ -92,13 +92,14 @@ class _Matcher:
             self._named[f"#{attributes.get('id') or ''}"][node.mem_id] = node
         self._folded = {name.lower() for name in self._named}
 
-    def select(self, selector: Selector, weight: int) -> Nodes:
+    def select(self, selector: Selector, rule: css.Rule) -> Nodes:
         found = self._compound(selector[0][1])
         for combinator, compound in selector[1:]:
             if not found:
                 break
             found = self._related(self._compound(compound), combinator, found)
-        self._spend(len(found) * (1 + weight // 10))
+        if found:
+            self._spend(len(found) * (1 + len(rule.declarations) // 10))
         return found
 
     def _spend(self, steps: int) -> None:

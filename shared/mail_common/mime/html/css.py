@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import tinycss2
@@ -21,10 +22,16 @@ class Declaration(NamedTuple):
     important: bool = False
 
 
-class Rule(NamedTuple):
+@dataclass
+class Rule:
     selectors: list[Any]
-    declarations: tuple[Declaration, ...]
+    content: list[Any]
     screens: tuple[int, ...]
+
+    @cached_property
+    def declarations(self) -> tuple[Declaration, ...]:
+        """Read on need: most rules of a template match nothing in a given message."""
+        return _declarations(self.content)
 
 
 _NUMBER = r"[+-]?(?:\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(?:e[+-]?\d{1,2})?"
@@ -74,7 +81,7 @@ def rules(sheet: Any, screens: tuple[int, ...] = SCREENS, depth: int = 0) -> Ite
     """The style rules of a sheet, each with the screens on which it holds."""
     for rule in tinycss2.parse_stylesheet(sheet, skip_comments=True, skip_whitespace=True):
         if rule.type == "qualified-rule":
-            yield Rule(rule.prelude, _declarations(rule.content), screens)
+            yield Rule(rule.prelude, rule.content, screens)
         elif rule.type == "at-rule" and rule.content and depth < 8:
             condition = source_of(rule.prelude)
             if rule.lower_at_keyword == "media":

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from html import unescape
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
 from .links import URL, hosts_in, same_site
@@ -20,12 +20,13 @@ _TOKEN = re.compile(
     rf"|\d++(?>[.,'’]\d++)*+|[$€£¥₹]|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]++"
 )
 # What only one form can show: pictures, link targets, list numbers, code fences' languages and stray tags.
+# Each branch opens with a plain character, so that the search can skip to those.
 _FORM = re.compile(
     r"\(image: [^()\n]{0,300}\)|\[(?:image|cid):[^\[\]\n]{0,300}\]|!\[[^\[\]\n]{0,300}\]|\(goes to [^()\s]++\)"
-    r"|(?<=\])\([^()\s]++(?: \"[^\"\n]*+\")?\)|<(?:mailto|tel):[^<>\s]++>|mailto:"
-    r"|^[ \t>*-]*+\d{1,3}[.)](?=\s)|^[ \t>]*+(?:```|~~~)[\w+-]*+|\[\d{1,3}\]|</?[a-z]++(?: [^<>]{0,500})?/?>",
-    re.M,
+    r"|\((?<=\]\()[^()\s]++(?: \"[^\"\n]*+\")?\)|<(?:mailto|tel):[^<>\s]++>|mailto:"
+    r"|\n[ \t>*-]*+\d{1,3}[.)](?=\s)|\n[ \t>]*+(?:```|~~~)[\w+-]*+|\[\d{1,3}\]|</?[a-z]++(?: [^<>]{0,500})?/?>"
 )
+_ENDLESS_ENTITY = re.compile(r"&#\d{10,}")
 _INVISIBLE = re.compile(r"[\u00ad\u034f\u200b-\u200f\u2060\ufeff]")
 _STUB = re.compile(
     r"(?:view|read|see|open|display|support|enable|format|client|version|ansicht|anzeig|öffne|affich|voir|\bver\b)"
@@ -50,12 +51,14 @@ class _Side(NamedTuple):
     words: list[str]
     capitalised: set[str]
     counts: Counter[str]
+    #: The figures, addresses and currencies, by their place among the words.
+    facts: dict[int, str]
 
 
 def diverges(plain: str, html_text: str) -> bool:
     """`html_text` is the HTML part as `to_markdown` gave it. A text part that only points to the HTML is no rival."""
     text, html = _read(plain), _read(html_text)
-    if not text.words:
+    if not text.words or text.words == html.words:
         return _links_differ(plain, html_text)
     if _is_stub(plain, text, html):
         return False
@@ -73,11 +76,30 @@ def diverges(plain: str, html_text: str) -> bool:
 
 
 def _read(text: str) -> _Side:
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", unescape(re.sub(r"&#\d{10,}", "", text))))
-    tokens = _TOKEN.findall(URL.sub(" ", _FORM.sub(" ", text)))
-    words = [_figure(token) if token[0].isdigit() and "@" not in token else token.casefold() for token in tokens]
-    words = [_SIGNS.get(word, word) for word in words]
-    return _Side(words, {token.casefold() for token in set(tokens) if token[0].isupper()}, Counter(words))
+    text = unescape(_ENDLESS_ENTITY.sub("", text))
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    tokens = _tokens(URL.sub(" ", _FORM.sub(" ", f"\n{text}")))
+    spelling = {token: _spelling(token) for token in set(tokens)}
+    words = [*map(spelling.__getitem__, tokens)]
+    facts = {*filter(_is_fact, spelling.values())}
+    capitalised = {token.casefold() for token in spelling if token[0].isupper()}
+    return _Side(words, capitalised, Counter(words), dict(compress(enumerate(words), map(facts.__contains__, words))))
+
+
+def _tokens(text: str) -> list[str]:
+    tokens = []
+    for piece in text.split():
+        if piece.isascii() and piece.isalpha():  # Most are, and the pattern is slow to say so.
+            tokens.append(piece)
+        else:
+            tokens += _TOKEN.findall(piece)
+    return tokens
+
+
+def _spelling(token: str) -> str:
+    word = _figure(token) if token[0].isdigit() and "@" not in token else token.casefold()
+    return _SIGNS.get(word, word)
 
 
 def _figure(token: str) -> str:
@@ -115,16 +137,13 @@ def _unnamed(hosts: set[str], others: set[str], other_text: str) -> list[str]:
 def _facts_by_place(side: _Side) -> dict[tuple[str, str, str], set[str]]:
     """Each run of figures and addresses, under the two words before it and the word after."""
     places = defaultdict(set)
-    words = ["", "", *side.words, ""]
-    start = 0
-    for index, word in enumerate(words):
-        if _is_fact(word):
-            start = start or index
-        elif start:
-            # Sorted, because a currency sign may stand on either side of its amount.
-            run = sorted(words[start:index], key=lambda fact: fact in _CURRENCIES)
-            places[words[start - 2], words[start - 1], word].add("".join(run))
-            start = 0
+    words = [*side.words, "", ""]  # Also read from the back, for what stands before the first word.
+    starts = (index for index in side.facts if index - 1 not in side.facts)
+    ends = (index + 1 for index in side.facts if index + 1 not in side.facts)
+    for start, end in zip(starts, ends, strict=True):
+        # Sorted, because a currency sign may stand on either side of its amount.
+        run = sorted(words[start:end], key=_CURRENCIES.__contains__)
+        places[words[start - 2], words[start - 1], words[end]].add("".join(run))
     return places
 
 
@@ -139,8 +158,8 @@ def _figure_replaced(one: _Side, other: _Side) -> bool:
 
 
 def _has_own_fact(side: _Side, other: _Side) -> bool:
-    joined = "".join(filter(_is_fact, other.words))
-    own = [word for word in side.counts if _is_fact(word) and word not in other.counts and word not in _CURRENCIES]
+    joined = "".join(other.facts.values())
+    own = [word for word in dict.fromkeys(side.facts.values()) if word not in other.counts and word not in _CURRENCIES]
     return any(len(word) < 4 or word not in joined for word in own[:200])
 
 
@@ -171,22 +190,20 @@ def _words_replaced(one: _Side, other: _Side) -> bool:
 
 
 def _negates(side: _Side, other: _Side) -> bool:
+    if not (added := {word for word in _NEGATIONS if side.counts[word] > other.counts[word]}):
+        return False
     pairs, own = set(pairwise(other.words)), set(pairwise(side.words))
     triples = zip(side.words, side.words[1:], side.words[2:], strict=False)
     return any(
-        word in _NEGATIONS
-        and side.counts[word] > other.counts[word]
-        and (before, after) in pairs
-        and (before, after) not in own
-        for before, word, after in triples
+        word in added and (before, after) in pairs and (before, after) not in own for before, word, after in triples
     )
 
 
 def _adds_payment(side: _Side, other: _Side) -> bool:
     """An amount of money or an account that the other side does not have at all."""
     words = ["", "", *side.words, ""]
-    digits = "".join(filter(_is_fact, other.words))
-    own = [index for index, word in enumerate(words) if word[:1].isdigit() and word not in other.counts]
+    digits = "".join(other.facts.values())
+    own = [index + 2 for index, word in side.facts.items() if word[0].isdigit() and word not in other.counts]
     return any(
         not _CURRENCIES.isdisjoint(words[index - 1 : index + 2])
         or (not _ACCOUNTS.isdisjoint(words[index - 2 : index]) and words[index] not in digits)
@@ -196,7 +213,7 @@ def _adds_payment(side: _Side, other: _Side) -> bool:
 
 def _adds_sentence(side: _Side, other: _Side) -> bool:
     """In a mail of a letter's length, a passage of which the other side has no trace, and that is no footer."""
-    if len(side.words) > _LETTER_WORDS:
+    if len(side.words) > _LETTER_WORDS or side.counts.keys() <= other.counts.keys():
         return False
     pairs = set(pairwise(other.words))
     for shared, group in groupby(pairwise(side.words), pairs.__contains__):
@@ -210,6 +227,6 @@ def _adds_sentence(side: _Side, other: _Side) -> bool:
 
 
 def _says_more(side: _Side, other: _Side) -> bool:
-    own = sum(count for word, count in side.counts.items() if word not in other.counts)
+    own = sum(side.counts[word] for word in side.counts.keys() - other.counts.keys())
     total = len(side.words)
     return own > 0.35 * total + 1 or (own == total and total > 0)

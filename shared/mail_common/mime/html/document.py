@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Protocol
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -11,12 +12,14 @@ from .nesting import flatten, names, parsable_length
 from .visibility import Look
 
 Attributes = Mapping[str, str | None]
+Pairs = tuple[tuple[str, str], ...]
 
 # Their content is code or a label for the window, and no part of the message.
 NOT_TEXT = names("script style title")
 _DOCTYPE = re.compile(r"[\s\ufeff]*+(?>(?:<\?[^>]*+>|<!--(?>.*?-->))\s*+)*+<!doctype\s+html([^>]*+)>", re.I | re.S)
 _OLD_DOCTYPE = re.compile(r"dtd (?:w3 )?html [23]|html 4\.0 |html 4\.01 (?:transitional|frameset)//en\W*$", re.I)
 _LOOK_ATTRIBUTES = visibility.ATTRIBUTES - {"href"}
+_KEPT_STYLE_CHARS = 300
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}+(?=[,.:;!?'’]*+(?:\s|$))")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
@@ -103,16 +106,16 @@ class Document:
 
     def _appearance(self, parent: Appearance, tag: str, attributes: Attributes, matched: tuple[int, ...]) -> Appearance:
         style = attributes.get("style") or ""
-        old: tuple[tuple[str, str], ...] = (("href", ""),) if "href" in attributes else ()
+        old: Pairs = (("href", ""),) if "href" in attributes else ()
         if not _LOOK_ATTRIBUTES.isdisjoint(attributes):
             old += tuple((name, value or "") for name, value in attributes.items() if name in _LOOK_ATTRIBUTES)
         key = (tag, style, matched, old) if style or matched or old else tag
         if (known := parent.below.get(key)) is None:
-            known = parent.below[key] = self._work_out(parent, tag, style, matched, dict(old))
+            known = parent.below[key] = self._work_out(parent, tag, style, matched, old)
         return known
 
     def _work_out(
-        self, parent: Appearance, tag: str, style: str, matched: tuple[int, ...], attributes: dict[str, str]
+        self, parent: Appearance, tag: str, style: str, matched: tuple[int, ...], attributes: Pairs
     ) -> Appearance:
         if style not in self._inline:
             self._inline[style] = css.declarations(style)
@@ -126,10 +129,25 @@ class Document:
             quirks = self.quirks and screen == css.DESKTOP and tag == "table"
             inputs.append((ordered, inherited, quirks))
             alike = looks and inputs[0] == inputs[-1]
-            looks.append(looks[0] if alike else visibility.look_of(inherited, tag, attributes, ordered, quirks=quirks))
+            looks.append(looks[0] if alike else _look(inherited, tag, attributes, ordered, quirks))
         appearance = Appearance(tuple(looks), inputs[0][0])
         appearance.below = self._children.setdefault(appearance.looks, appearance.below)
         return appearance
+
+
+def _look(parent: Look, tag: str, attributes: Pairs, declarations: tuple[css.Declaration, ...], quirks: bool) -> Look:
+    """Mail programs and senders use the same few styles in every message, so the looks of short ones are kept."""
+    chars = len(tag) + sum(len(each[0]) + len(each[1]) for each in (*attributes, *declarations, *parent.variables))
+    return (_kept_look if chars <= _KEPT_STYLE_CHARS else _new_look)(parent, tag, attributes, declarations, quirks)
+
+
+def _new_look(
+    parent: Look, tag: str, attributes: Pairs, declarations: tuple[css.Declaration, ...], quirks: bool
+) -> Look:
+    return visibility.look_of(parent, tag, dict(attributes), declarations, quirks=quirks)
+
+
+_kept_look = lru_cache(maxsize=256)(_new_look)
 
 
 def is_speck(attributes: Attributes, appearance: Appearance) -> bool:

@@ -51,7 +51,7 @@ async def get_messages(args: Args, account: Account, call: Call) -> Messages:
         return whole
     count = len(call.budget.fit(lambda count: _result(found, missing, count, _LEAST_CHARS), len(found)).messages)
     least = least_page(found[0].body) if count == 1 else _LEAST_CHARS
-    return call.budget.fit(lambda chars: _result(found, missing, count, chars), longest, least)
+    return call.budget.fill(lambda chars: _result(found, missing, count, chars), longest, least)
 
 
 def _result(found: list[OneMessage], missing: list[int], count: int, chars: int) -> Messages:
