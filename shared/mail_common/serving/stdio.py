@@ -18,14 +18,16 @@ async def serve_stdio(instance: Instance) -> None:
         import anyio
         from mcp.server.stdio import stdio_server
 
+        from .pipes import standard_pipes
         from .server import mcp_server
 
     server, loop, serving = mcp_server(instance), asyncio.get_running_loop(), anyio.CancelScope()
     # Clients follow a closed stdin with SIGTERM within seconds, which is less than a slow send takes.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(serving.cancel))
-    async with stdio_server() as (reader, writer):
-        with serving:
-            await server.run(reader, writer, server.create_initialization_options())
-        if serving.cancel_called:
-            os._exit(0)  # The thread that reads stdin cannot be stopped.
+    with standard_pipes() as pipes:
+        async with stdio_server(*pipes) as (reader, writer):
+            with serving:
+                await server.run(reader, writer, server.create_initialization_options())
+            if serving.cancel_called:
+                os._exit(0)  # The transport would wait for the end of stdin.
