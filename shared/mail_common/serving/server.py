@@ -44,6 +44,8 @@ def mcp_server(instance: Instance) -> Server[Any]:
         lifespan=lifespan,
         on_list_tools=list_tools,
         on_call_tool=dispatcher.call,
+        # No argument of ours goes in an HTTP header. Left to find that out, the SDK lists all tools for each call.
+        get_tool_input_schema=lambda name: None,
         **(_prompt_handlers(app) if app.prompts else {}),
     )
     # The SDK's tracing would hand error texts, which quote mail, to any exporter in the environment.
