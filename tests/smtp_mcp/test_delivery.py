@@ -189,6 +189,6 @@ async def test_what_the_server_cannot_take_is_not_offered(connect, smtp_server):
 @given(st.lists(st.text(".a", max_size=3), min_size=1, max_size=8), st.integers(1, 9))
 def test_dots_are_doubled_wherever_chunks_end(texts, size):
     data = "".join(f"{text}\r\n" for text in texts).encode()
-    chunks = [memoryview(data)[start : start + size] for start in range(0, len(data), size)]
+    chunks = [data[start : start + size] for start in range(0, len(data), size)]
     expected = "".join(f"{'.' * text.startswith('.')}{text}\r\n" for text in texts) + ".\r\n"
     assert b"".join(lines.stuffed(chunks)) == expected.encode()

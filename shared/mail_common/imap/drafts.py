@@ -1,16 +1,18 @@
 """Drafts on the server, as both servers need them: finding one by its id, its sent mark, and storing a message."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import MailError
 from ..limits import MB, MESSAGE_BYTES
 from ..mime.headers import Headers
+from ..mime.writing.chunks import MessageData
 from ..mime.writing.draft_id import DraftId, draft_digest, draft_not_found
-from ..mime.writing.entities import with_crlf
+from .catenate import Source, catenation
 from .connection import Connection
 from .folders import Folder
-from .replies import flags_of, has_flag, number
+from .removal import remove_only
+from .replies import Replies, flags_of, has_flag, number
 from .view import View
 from .wire import flag_list, wire
 
@@ -65,19 +67,52 @@ def check_draft(draft_id: DraftId, view: View, raw: bytes, flags: list[str]) -> 
 
 
 async def append(
-    connection: Connection, folder: Folder, raw: bytes, flags: Iterable[str], *, above: int = 0
+    connection: Connection,
+    folder: Folder,
+    message: MessageData,
+    flags: Sequence[str],
+    *,
+    above: int = 0,
+    source: Source | None = None,
 ) -> Stored | None:
     """Store a message, once. None means that it is stored, but the server does not tell where.
 
     A refusal (`command_refused`) stored nothing. After `ConnectionLost` it may be there: ask `find_message` on another
-    connection, with the same `above`.
+    connection, with the same `above`. What the message shares with `source` is copied by the server, where it can.
     """
-    replies = await connection.run(wire("APPEND {} {} {}", folder.wire_name, flag_list(flags), with_crlf(raw)))
-    for code in replies.require("store the message").codes("APPENDUID"):
+    start = wire("APPEND {} {}", folder.wire_name, flag_list(flags))
+    if source and (parts := catenation(connection, message, source)):
+        replies = await connection.run(wire("{} {}", start, parts))
+        if not replies.refusal:
+            stored = await _place(connection, folder, message, replies, above)
+            if stored is None or await _keep_if_whole(connection, folder, stored, len(message)):
+                return stored
+    replies = await connection.run(wire("{} {}", start, message))
+    return await _place(connection, folder, message, replies.require("store the message"), above)
+
+
+async def _keep_if_whole(connection: Connection, folder: Folder, stored: Stored, size: int) -> bool:
+    """The source is removed next, so a server that has misread a range of it must not leave the only copy."""
+    view = View(connection, folder, writable=True, validity=stored.validity)
+    try:
+        items = (await view.fetch([stored.uid], wire("RFC822.SIZE"))).get(stored.uid, {})
+        if number(items.get("RFC822.SIZE")) == size:
+            return True
+        await remove_only(view, [stored.uid])
+    except MailError as error:
+        error.effect = "A copy was stored that may not be whole. The message that it was made from is still there."
+        raise
+    return False
+
+
+async def _place(
+    connection: Connection, folder: Folder, message: MessageData, replies: Replies, above: int
+) -> Stored | None:
+    for code in replies.codes("APPENDUID"):
         validity, _, uid = code.partition(" ")
         if number(validity) and number(uid):
             return Stored(int(validity), int(uid))
-    ids = Headers(raw).message_ids("Message-ID")
+    ids = Headers(message.header).message_ids("Message-ID")
     try:
         return await find_message(connection, folder, ids[0], above=above) if ids else None
     except MailError:

@@ -39,7 +39,7 @@ class Batch:
 
 class _Chunk(NamedTuple):
     tag: bytes
-    data: bytes | memoryview
+    data: bytes | Iterator[bytes]
     #: The server must invite what follows.
     waits: bool = False
 
@@ -203,8 +203,7 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         for line, literal in zip(lines, literals, strict=False):
             waits = len(literal) > self.uninvited_bytes
             yield _Chunk(tag, f"{line}{{{len(literal)}{'' if waits else '+'}}}\r\n".encode(), waits)
-            view = memoryview(literal)
-            yield from (_Chunk(tag, view[at : at + _WRITE_BYTES]) for at in range(0, len(literal), _WRITE_BYTES))
+            yield _Chunk(tag, literal if isinstance(literal, bytes) else iter(literal))
         yield _Chunk(tag, f"{lines[-1]}\r\n".encode())
 
     def _write(self) -> None:
@@ -212,7 +211,11 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
             data = bytearray()
             while self._unsent and not self._awaits_invitation and len(data) < _WRITE_BYTES:
                 chunk = self._unsent.popleft()
-                data += chunk.data
+                if isinstance(chunk.data, bytes):
+                    data += chunk.data
+                elif (block := next(chunk.data, None)) is not None:
+                    data += block
+                    self._unsent.appendleft(chunk)
                 self._awaits_invitation = chunk.tag if chunk.waits else None
             self.transport.write(data)
 

@@ -1,8 +1,8 @@
 """The one encoder: whatever is passed to it as a value stays a value, and can never add a command."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, Protocol
 
 from ..errors import invalid_argument
 
@@ -11,16 +11,24 @@ _FLAG = re.compile(r'\\?[^\x00-\x20\x7f-\U0010ffff(){%*"\\\]]{1,200}')
 _SECTION = re.compile(r"(\d{1,9}(\.\d{1,9})*\.?)?(HEADER|TEXT|MIME)?", re.ASCII)
 
 
+class Upload(Protocol):
+    """A large literal, whose blocks are asked for only as the line takes them."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[bytes]: ...
+
+
 class Wire(NamedTuple):
     """A command or a piece of one: syntax as str, and literals as bytes."""
 
-    parts: tuple[str | bytes, ...]
+    parts: tuple[str | bytes | Upload, ...]
 
     @property
     def is_ascii(self) -> bool:
-        return all(part.isascii() for part in self.parts)
+        return all(isinstance(part, str | bytes) and part.isascii() for part in self.parts)
 
-    def lines(self) -> tuple[list[str], list[bytes]]:
+    def lines(self) -> tuple[list[str], list[bytes | Upload]]:
         """The runs of syntax, and the literals between them."""
         lines, literals = [""], []
         for part in self.parts:
@@ -32,13 +40,13 @@ class Wire(NamedTuple):
         return lines, literals
 
 
-Value = Wire | str | bytes | int
+Value = Wire | str | bytes | Upload | int
 
 
 def wire(template: str, *values: Value) -> Wire:
     """`template` is our own syntax. Each `{}` in it takes a value: text as a string, bytes as a literal."""
     first, *rest = template.split("{}")
-    parts: list[str | bytes] = [first]
+    parts: list[str | bytes | Upload] = [first]
     for value, following in zip(values, rest, strict=True):
         parts += [*_encode(value), following]
     return Wire(tuple(parts))
@@ -84,12 +92,12 @@ def section(name: str) -> Wire:
     return Wire((f"BODY.PEEK[{name}]",))
 
 
-def _encode(value: Value) -> tuple[str | bytes, ...]:
+def _encode(value: Value) -> tuple[str | bytes | Upload, ...]:
     if isinstance(value, Wire):
         return value.parts
     if isinstance(value, int):
         return (str(value),)
-    if isinstance(value, bytes):
+    if not isinstance(value, str):
         return (value,)
     if _QUOTABLE.fullmatch(value):
         return ('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"',)

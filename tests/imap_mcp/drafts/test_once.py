@@ -125,7 +125,7 @@ async def test_a_first_append_that_is_filed_late_is_removed(account, writer, rel
     async def filed_late(connection, folder, raw, flags, **options):
         if handed:  # Both looks have found nothing by now.
             account.deliver(handed[0], "Drafts", flags)
-        handed.append(raw)
+        handed.append(bytes(raw))
         return await append(connection, folder, raw, flags, **options)
 
     monkeypatch.setattr(storing, "append", filed_late)

@@ -14,7 +14,7 @@ A `Prepared` (`prepared`) has all that a preview, an approval and a receipt show
     prepared.digest                  # every byte but Date and Message-ID
     prepared.likeness                # the same recipients, subject, text and files
     outgoing = prepared.stamp()      # a fresh Date, at the moment of sending
-    outgoing.to_bytes(), outgoing.to_bytes(bcc=True)                         # for SMTP, and for Sent
+    outgoing.data(), outgoing.data(bcc=True)     # for SMTP, and for Sent: read in blocks, never copied (`chunks`)
     outgoing.needs_8bitmime, outgoing.needs_smtputf8
 
 Replies and forwards (`replies`) are a `Mail` to be filled in:
@@ -25,9 +25,8 @@ Replies and forwards (`replies`) are a `Mail` to be filled in:
 
 Drafts (`stored`, `editing`, `draft_id`):
 
-    raw = draft_bytes(compose(mail), mail.format)      # to APPEND, marked so that is_ours(Headers(raw))
+    data = draft_data(compose(mail), mail.format)      # to APPEND, marked so that is_ours(Headers(data.header))
     str(DraftId(uidvalidity, uid, draft_digest(raw))), parse_draft_id(text)
-    edited = edit_draft(raw, Edit(body=..., add_files=files))    # .raw, .added_recipients, .had_recipients
+    edited = edit_draft(raw, Edit(body=..., add_files=files))    # .data, .added_recipients, .had_recipients
     prepared = prepare_draft(raw, identities)          # any program's draft, as a Prepared
-    files = tuple(draft_files(raw))                    # for check_file; of an original, for forward
 """

@@ -1,6 +1,5 @@
 """The words of a mail in its two forms: Markdown, the signature and quote that follow them, and images by `cid:`."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from html import escape, unescape
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
+from ...digests import digest
 from ...errors import MailError, invalid_argument
 from ...limits import HTML_SEND_CHARS
 from .files import fit_filename
@@ -111,7 +111,7 @@ def content_id_for(filename: str) -> str:
     """The file's name where a Content-ID can hold that, so that the HTML stays as it was written."""
     if re.fullmatch(r"[\w.-]{1,60}", filename, re.ASCII):
         return filename
-    return hashlib.sha256(filename.encode()).hexdigest()[:24] + "@image.invalid"
+    return digest(filename)[:24] + "@image.invalid"
 
 
 def cid_url(content_id: str) -> str:

@@ -79,7 +79,7 @@ def compose(mail: Mail) -> Prepared:
         html_body=html,
         html_removed=removed,
         text_html_diverge=diverge,
-        files=tuple(PreparedFile(at, f.filename, f.content_type, len(f.data), f.sha256) for at, f in root.files()),
+        files=tuple(PreparedFile.of(at, file, content_id_for(file.filename)) for at, file in root.files()),
         missing_images=missing,
         fields=tuple(filter(None, fields)),
         content=root.content,

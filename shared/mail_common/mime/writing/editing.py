@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ..headers import Headers
 from .addresses import Address, address_field, salvage_address
+from .chunks import Chunk, MessageData
 from .draft_id import given_message_id
-from .entities import Chunk
 from .fields import Field, check_subject, date_field, field, join_fields, replace_field, subject_field
 from .revision import ContentEdit, revise
 from .saved import Saved
@@ -28,7 +28,7 @@ class Edit(ContentEdit):
 
 @dataclass(frozen=True)
 class Edited:
-    raw: bytes
+    data: MessageData
     had_recipients: bool
     #: Those who were in none of To, Cc and Bcc before.
     added_recipients: tuple[Address, ...]
@@ -53,7 +53,7 @@ def edit_draft(raw: bytes, edit: Edit) -> Edited:
     known = {address.key for box in before if (address := salvage_address(*box))}
     named = {each.key: each for group in (edit.to, edit.cc, edit.bcc) for each in group or ()}
     return Edited(
-        raw=b"".join([join_fields(fields), b"\r\n", *content]),
+        data=MessageData(join_fields(fields), content),
         had_recipients=bool(before),
         added_recipients=tuple(address for key, address in named.items() if key not in known),
         html_removed=revised.html_removed if revised else (),

@@ -1,19 +1,16 @@
 """MIME parts on the way out: 7-bit text, CRLF and short lines, the same bytes for the same content."""
 
-import base64
 import binascii
-import hashlib
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from .chunks import Base64, Chunk, blocks, sha256_of
 from .fields import LINE_BYTES, Field, field, join_fields, parameter
 from .file_types import UNKNOWN
 from .files import Attachment, fit_filename
 
-Chunk = bytes | memoryview
-
-_BASE64_BLOCK = 57 * 1024  # Whole lines, so that blocks can be encoded one by one.
 _CONTROL = re.compile(rb"[^\t\r\n -~]")
 _BARE_BREAK = re.compile(rb"\r(?!\n)|\n(?<!\r\n)")
 _LONG_LINE = re.compile(rb"^[^\r\n]{%d}" % LINE_BYTES, re.MULTILINE)  # One short of the limit: SMTP may add a dot.
@@ -44,27 +41,24 @@ def with_crlf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\r\n")
 
 
-def _is_7bit(data: bytes) -> bool:
+def _is_7bit(chunk: Chunk) -> bool:
+    data = chunk if isinstance(chunk, memoryview) else bytes(chunk)
     return not (_CONTROL.search(data) or _BARE_BREAK.search(data) or _LONG_LINE.search(data))
-
-
-def _base64(data: bytes) -> tuple[bytes, ...]:
-    blocks = (data[start : start + _BASE64_BLOCK] for start in range(0, len(data), _BASE64_BLOCK))
-    return tuple(base64.encodebytes(block).replace(b"\n", b"\r\n") for block in blocks)
 
 
 def text_entity(subtype: str, text: str) -> Entity:
     """`text` has LF line ends. It gains a last one if it has none, as SMTP would add it anyway."""
     data = text.encode() if text.endswith("\n") else text.encode() + b"\n"
     lines = with_crlf(data)
+    content: Chunk
     if _is_7bit(lines):
-        encoding, content = "7bit", [lines]
+        encoding, content = "7bit", lines
     elif len(data) > 1.5 * len(text) + 2:
-        encoding, content = "base64", list(_base64(lines))
+        encoding, content = "base64", Base64(lines)
     else:
-        encoding, content = "quoted-printable", [with_crlf(binascii.b2a_qp(data))]
+        encoding, content = "quoted-printable", with_crlf(binascii.b2a_qp(data))
     kind = field("Content-Type", [f"text/{subtype}", "charset=utf-8"], ";")
-    return Entity((kind, field("Content-Transfer-Encoding", [encoding])), tuple(content))
+    return Entity((kind, field("Content-Transfer-Encoding", [encoding])), (content,))
 
 
 def _sendable_type(file: Attachment) -> str:
@@ -79,7 +73,8 @@ def _charset(file: Attachment) -> list[str]:
     if file.charset and re.fullmatch(_TOKEN, file.charset.lower()):
         return [f"charset={file.charset.lower()}"]
     try:
-        file.data.decode()
+        for _ in codecs.iterdecode(blocks(file.data), "utf-8"):
+            pass
     except UnicodeDecodeError:
         return []
     return ["charset=utf-8"]
@@ -99,7 +94,7 @@ def file_entity(file: Attachment, content_id: str | None = None) -> Entity:
         fields.append(field("Content-ID", [f"<{content_id}>"]))
     if (name, kind) != (file.filename, file.content_type):
         file = Attachment(name, kind, file.data, file.charset)
-    return Entity(tuple(fields), (file.data,) if as_is else _base64(file.data), file=file)
+    return Entity(tuple(fields), (file.data if as_is else Base64(file.data),), file=file)
 
 
 def multipart(subtype: str, children: Sequence[Entity]) -> Entity:
@@ -108,7 +103,7 @@ def multipart(subtype: str, children: Sequence[Entity]) -> Entity:
         return children[0]
     parts = [(join_fields(child.fields) + b"\r\n", *child.content) for child in children]
     # Content cannot hold its own digest, so it cannot hold the boundary.
-    boundary = "=_" + digest_of([chunk for part in parts for chunk in part])[:32]
+    boundary = "=_" + sha256_of(*(chunk for part in parts for chunk in part))[:32]
     content: list[Chunk] = []
     for part in parts:
         content += [f"--{boundary}\r\n".encode(), *part, b"\r\n"]
@@ -124,10 +119,3 @@ def assemble(text: str, html: str | None, inline: Sequence[Entity], attached: Se
     if html is not None:
         body = multipart("alternative", [body, multipart("related", [text_entity("html", html), *inline])])
     return multipart("mixed", [body, *attached])
-
-
-def digest_of(chunks: Sequence[Chunk]) -> str:
-    digest = hashlib.sha256()
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.hexdigest()

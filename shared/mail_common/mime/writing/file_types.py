@@ -4,6 +4,8 @@ import io
 import re
 from functools import cache
 
+from .chunks import Chunk, blocks, excerpt
+
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN = "application/vnd.oasis.opendocument."
 
@@ -69,7 +71,9 @@ _PROGRAM_STARTS = (
 )
 _SCRIPT_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:#! ?/|@echo\s+off|<\?php)", re.IGNORECASE)
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_INSTALLER_CLASS = bytes.fromhex("84100c0000000000c000000000000046")
+_INSTALLER_CLASS = re.compile(re.escape(bytes.fromhex("84100c0000000000c000000000000046")))
+_SCRIPT_TAG = re.compile(rb"<script[\s>/]", re.IGNORECASE)
+_LONGEST_MATCH_BYTES = 16
 
 
 def ending(filename: str) -> str:
@@ -106,15 +110,15 @@ def is_allowed(filename: str, content_type: str, entries: tuple[str, ...]) -> bo
     return False
 
 
-def is_program(filename: str, data: bytes) -> bool:
+def is_program(filename: str, data: Chunk) -> bool:
     """By name or by content, also inside a zip archive or an attached message."""
     if _is_program_itself(filename, data):
         return True
-    return ending(filename) == "eml" and _message_holds_program(data)
+    return ending(filename) == "eml" and _message_holds_program(bytes(data))
 
 
-def _is_program_itself(filename: str, data: bytes) -> bool:
-    head = data[:512]
+def _is_program_itself(filename: str, data: Chunk) -> bool:
+    head = excerpt(data, 0, 512)
     if ending(filename) in _PROGRAMS or head.startswith(_PROGRAM_STARTS):
         return True
     if head.startswith(b"MZ") and b"\0" in head:  # A table of country codes may start with those letters too.
@@ -122,17 +126,38 @@ def _is_program_itself(filename: str, data: bytes) -> bool:
     if _SCRIPT_START.match(head.replace(b"\0", b"")):
         return True
     if head.startswith(_COMPOUND_FILE):
-        return _INSTALLER_CLASS in data
+        return _holds(data, _INSTALLER_CLASS)
     if ending(filename) in ("html", "htm", "svg"):
-        return re.search(rb"<script[\s>/]", data, re.IGNORECASE) is not None
+        return _holds(data, _SCRIPT_TAG)
     return head.startswith(b"PK\x03\x04") and _archive_holds_program(data)
 
 
-def _archive_holds_program(data: bytes) -> bool:
+def _holds(data: Chunk, pattern: re.Pattern[bytes]) -> bool:
+    window = b""
+    return any(pattern.search(window := window[-_LONGEST_MATCH_BYTES:] + block) for block in blocks(data))
+
+
+class _AsFile(io.RawIOBase):
+    """Lets zipfile read the list at an archive's end without all of the archive being decoded into memory."""
+
+    def __init__(self, data: Chunk) -> None:
+        self._data, self._at = data, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = max((0, self._at, len(self._data))[whence] + offset, 0)
+        return self._at
+
+    def read(self, size: int = -1) -> bytes:
+        found = excerpt(self._data, self._at, len(self._data) if size < 0 else self._at + size)
+        self._at += len(found)
+        return found
+
+
+def _archive_holds_program(data: Chunk) -> bool:
     import zipfile
 
     try:
-        names = zipfile.ZipFile(io.BytesIO(data)).namelist()
+        names = zipfile.ZipFile(_AsFile(data)).namelist()
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return False
     return any(ending(name) in _PROGRAMS or name.endswith("vbaProject.bin") for name in names)

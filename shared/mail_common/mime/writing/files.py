@@ -1,17 +1,17 @@
 """Files on outgoing mail: which may be attached, and reading them from the one folder they may come from."""
 
-import hashlib
 import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ...errors import MailError
 from ...limits import FILENAME_CHARS, MB
+from .chunks import Chunk, sha256_of
 from .fields import NOT_ONE_LINE, one_line
 from .file_types import content_type_of, ending, is_allowed, is_program
 
@@ -31,12 +31,12 @@ class FilePolicy:
 class Attachment:
     filename: str
     content_type: str
-    data: bytes
+    data: Chunk
     charset: str | None = None
 
     @cached_property
     def sha256(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+        return sha256_of(self.data)
 
 
 def fit_filename(name: str) -> str:
@@ -83,25 +83,29 @@ def check_file(policy: FilePolicy, file: Attachment) -> None:
 
 
 def load_files(policy: FilePolicy, names: Iterable[str] | None, max_message_bytes: int) -> tuple[Attachment, ...]:
-    """The named files, each once. Reading stops as soon as they cannot fit in a message."""
+    """The named files, each once. One that cannot fit in the message any more is not read."""
     files: dict[tuple[str, str], Attachment] = {}
     total = 0
-    for name in dict.fromkeys(name for name in names or () if name.strip()):
-        file = load_file(policy, name)
-        total += len(file.data)
-        if total > max_message_bytes:
+
+    def make_room(name: str, size: int) -> None:
+        nonlocal total
+        _check_size(policy, name, size)
+        if (total := total + size) > max_message_bytes:
             raise too_large(max_message_bytes)
+
+    for name in dict.fromkeys(name for name in names or () if name.strip()):
+        file = _load_file(policy, name, partial(make_room, name))
         files[file.filename, file.sha256] = file
     return tuple(files.values())
 
 
-def load_file(policy: FilePolicy, name: str) -> Attachment:
+def _load_file(policy: FilePolicy, name: str, check_size: Callable[[int], None]) -> Attachment:
     if policy.directory is None:
         raise _refused("No folder is set for attachments.", f"Have the owner set {policy.prefix}ATTACHMENT_DIR.", name)
     try:
         root = policy.directory.expanduser().resolve(strict=True)
         path = _locate(root, name)
-        data = _read(policy, name, _open_inside(root, path))
+        data = _read(name, _open_inside(root, path), check_size)
     except (OSError, ValueError, RuntimeError):
         # One answer for missing and outside, so that it tells nothing of the rest of the disk.
         raise _refused(
@@ -152,12 +156,12 @@ def _open_inside(root: Path, path: Path) -> int:
     return descriptor
 
 
-def _read(policy: FilePolicy, name: str, descriptor: int) -> bytes:
+def _read(name: str, descriptor: int, check_size: Callable[[int], None]) -> bytes:
     try:
         before = os.fstat(descriptor)
         if not stat.S_ISREG(before.st_mode):
             raise _refused("That name is a folder, a pipe or a device.", "Name an ordinary file.", name)
-        _check_size(policy, name, before.st_size)
+        check_size(before.st_size)
         with os.fdopen(descriptor, "rb", closefd=False) as stream:
             data = stream.read(before.st_size + 1)
         after = os.fstat(descriptor)

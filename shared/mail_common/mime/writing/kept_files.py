@@ -32,7 +32,7 @@ def files_named(files: Sequence[Part], typed: str) -> list[Part]:
 
 
 def is_among(file: Attachment, parts: Sequence[Part]) -> bool:
-    return any(_name(part) == fit_filename(file.filename) and as_file(part).data == file.data for part in parts)
+    return any(_name(part) == fit_filename(file.filename) and as_file(part).sha256 == file.sha256 for part in parts)
 
 
 def _id_of(part: Part) -> str:

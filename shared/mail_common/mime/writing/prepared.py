@@ -1,15 +1,15 @@
 """A message that is ready to go, composed or stored: preview, approval and sending all look at this one value."""
 
-import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
+from ...digests import digest
 from . import fields as header
 from .addresses import Address, Recipients
-from .entities import Chunk, digest_of
+from .chunks import Base64, Chunk, MessageData, blocks, sha256_of
 from .fields import Field, join_fields
-from .files import too_large
+from .files import Attachment, too_large
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class PreparedFile:
     content_type: str
     size: int
     sha256: str
+    #: What HTML shows it by, after `cid:`.
+    content_id: str = field(compare=False)
+    source: Attachment = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, part_id: str, file: Attachment, content_id: str) -> "PreparedFile":
+        return cls(part_id, file.filename, file.content_type, len(file.data), file.sha256, content_id, file)
 
 
 @dataclass(frozen=True)
@@ -52,13 +59,9 @@ class Prepared:
             fields = header.replace_field(fields, "message-id", header.field("Message-ID", [message_id]))
         return replace(self, fields=fields, message_id=message_id or self.message_id)
 
-    def to_bytes(self, *, bcc: bool = False) -> bytes:
+    def data(self, *, bcc: bool = False) -> MessageData:
         """The message for SMTP; with `bcc`, the copy for Sent."""
-        return b"".join(self.chunks(bcc=bcc))
-
-    def chunks(self, *, bcc: bool = False) -> list[Chunk]:
-        """`to_bytes` in pieces, with no content copied."""
-        return [self._block(bcc=bcc), b"\r\n", *self.content]
+        return MessageData(self._block(bcc=bcc), self.content)
 
     def _block(self, *, bcc: bool = False) -> bytes:
         return join_fields(entry for entry in self.fields if bcc or entry.name != "bcc")
@@ -79,7 +82,7 @@ class Prepared:
 
     @property
     def size(self) -> int:
-        return len(self._block()) + 2 + sum(map(len, self.content))
+        return len(self.data())
 
     @property
     def thread_id(self) -> str:
@@ -91,13 +94,14 @@ class Prepared:
 
     @property
     def needs_8bitmime(self) -> bool:
-        return not (self._block().isascii() and all(bytes(chunk).isascii() for chunk in self.content))
+        unencoded = (chunk for chunk in self.data().chunks if not isinstance(chunk, Base64))
+        return not all(block.isascii() for block in blocks(*unencoded))
 
     @cached_property
     def digest(self) -> str:
         """Of every byte, Bcc included, but for Date and Message-ID. An approval covers this."""
         lasting = join_fields(entry for entry in self.fields if entry.name not in ("date", "message-id"))
-        return digest_of([lasting, b"\r\n", *self.content])
+        return sha256_of(MessageData(lasting, self.content))
 
     @cached_property
     def likeness(self) -> str:
@@ -105,4 +109,4 @@ class Prepared:
         people = sorted(address.key for address in self.recipients.all)
         files = sorted(file.sha256 for file in self.files)
         words = " ".join(self.text_body.split())
-        return digest_of([json.dumps([people, self.subject.split(), words, files]).encode()])
+        return digest(people, self.subject.split(), words, files)

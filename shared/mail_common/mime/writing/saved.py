@@ -10,12 +10,14 @@ from ..headers import Headers
 from ..layout import Layout
 from ..parts import Part
 from ..text import charset_of
-from ..transfer import decode
+from .chunks import decoded, excerpt
 from .entities import with_crlf
 from .fields import join_fields, split_fields
 from .files import Attachment
 
 _BINARY_PART = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE)
+# HTML names its charset near its start.
+_LABELLED_BYTES = 4096
 
 
 class Saved:
@@ -54,5 +56,5 @@ class Saved:
 
 
 def as_file(part: Part) -> Attachment:
-    data = decode(part.body or b"", part.encoding)
-    return Attachment(name_of(part), part.content_type, data, charset_of(part, data))
+    data = decoded(part.body or b"", part.encoding)
+    return Attachment(name_of(part), part.content_type, data, charset_of(part, excerpt(data, 0, _LABELLED_BYTES)))

@@ -1,18 +1,17 @@
 """Drafts on the server: marking ours, and preparing any program's for sending without touching its MIME."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...errors import MailError, invalid_argument
 from ...limits import HEADER_BYTES, MIME_PARTS
 from ..headers import Headers
-from ..parts import Part
 from ..wrapped import is_encrypted
 from .addresses import Address, Recipients, choose_identity, parse_header_addresses
 from .bodies import html_as_text, is_markdown
+from .chunks import MessageData
 from .draft_id import given_message_id
 from .fields import field, join_fields
-from .files import Attachment
 from .prepared import Prepared, PreparedFile
 from .saved import Saved, as_file
 
@@ -36,21 +35,16 @@ _SINGLE = ("Subject", "Content-Type", "Content-Transfer-Encoding")
 _REPAIR = "Correct the draft with update_draft or in a mail program."
 
 
-def draft_bytes(prepared: Prepared, format_name: str = "text") -> bytes:
+def draft_data(prepared: Prepared, format_name: str) -> MessageData:
     """A composed message as it is stored in Drafts: with Bcc, and marked as ours."""
     names = [OURS, MARKDOWN] if is_markdown(format_name, None) else [OURS]
     fields = [*prepared.fields, *(field(name, ["1"]) for name in names)]
-    return b"".join([join_fields(fields), b"\r\n", *prepared.content])
+    return MessageData(join_fields(fields), prepared.content)
 
 
 def is_ours(headers: Headers) -> bool:
     """Whether we made this draft. One that the owner's program saved stays theirs, whatever we edit."""
     return OURS in headers
-
-
-def draft_files(raw: bytes) -> Iterator[Attachment]:
-    """The files of a draft, or of an original that is forwarded, one at a time. An attached message is one file."""
-    return map(as_file, Saved(raw).files)
 
 
 def prepare_draft(raw: bytes, identities: Sequence[Address]) -> Prepared:
@@ -76,17 +70,12 @@ def prepare_draft(raw: bytes, identities: Sequence[Address]) -> Prepared:
         html_body=saved.html,
         html_removed=(),
         text_html_diverge=saved.diverges,
-        files=tuple(map(_listed, saved.files)),
+        files=tuple(PreparedFile.of(part.part_id, as_file(part), part.content_id) for part in saved.files),
         missing_images=(),
         # An empty Cc, as Thunderbird and webmails leave it, is a syntax error to strict servers.
         fields=tuple(each for each in saved.fields if each.value and not _PRIVATE.fullmatch(each.name)),
         content=(saved.content,),
     ).stamp(message_id=None if own_id else given_message_id(raw, sender.domain))
-
-
-def _listed(part: Part) -> PreparedFile:
-    file = as_file(part)
-    return PreparedFile(part.part_id, file.filename, file.content_type, len(file.data), file.sha256)
 
 
 def _check_sendable(saved: Saved) -> None:

@@ -70,7 +70,7 @@ def test_one_address_in_two_cases_counts_once():
 
 def test_the_longest_name_and_address_fit_on_a_line():
     address = parse_address('"' + '\\"' * NAME_BYTES + f'" <{"a" * 242}@example.com>')
-    assert max(map(len, compose(Mail(ME, reply_to=(address,))).to_bytes().split(b"\r\n"))) <= 998
+    assert max(map(len, bytes(compose(Mail(ME, reply_to=(address,))).data()).split(b"\r\n"))) <= 998
 
 
 def test_identities():
@@ -99,7 +99,7 @@ def test_the_checked_address_is_the_only_one_in_envelope_and_header(batch):
         assert re.fullmatch(r'[^\s"<>(),;:@\\]+@[a-z0-9.-]+', address.wire)
         assert parse_address(str(address)) == address
         prepared = compose(Mail(ME, to=(address,)))
-        raw = prepared.to_bytes()
+        raw = bytes(prepared.data())
         assert wires(prepared.recipients.all) == [address.wire]
         assert [each.addr_spec for each in parsed(raw)["To"].addresses] == [address.wire]
         assert Headers(raw).addresses("To") == [(address.name, address.wire)]

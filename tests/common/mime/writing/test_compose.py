@@ -29,9 +29,9 @@ def test_only_date_and_message_id_differ_between_two_runs():
     first, second = compose(mail), compose(mail)
     assert first.message_id != second.message_id
     assert first.digest == second.digest
-    assert first.stamp(NOON).to_bytes() == second.stamp(NOON, first.message_id).to_bytes()
-    assert first.to_bytes().startswith(first.headers.encode() + b"\r\n")
-    assert first.size == len(first.to_bytes())
+    assert bytes(first.stamp(NOON).data()) == bytes(second.stamp(NOON, first.message_id).data())
+    assert bytes(first.data()).startswith(first.headers.encode() + b"\r\n")
+    assert first.size == len(bytes(first.data()))
 
 
 @pytest.mark.parametrize("change", [{"bcc": (BEN,)}, {"body": "At two."}, {"subject": "Hi"}, {"files": (PDF,)}])
@@ -44,15 +44,15 @@ def test_the_digests_cover_the_content(change):
 def test_bcc_is_in_the_envelope_and_the_filed_copy_only():
     prepared = compose(replace(PLAIN, to=(), bcc=(BEN,)))
     assert wires(prepared.recipients.all) == [BEN.wire]
-    assert b"ben@" not in prepared.to_bytes()
-    assert parsed(prepared.to_bytes())["To"] == "undisclosed-recipients:;"
-    assert parsed(prepared.to_bytes(bcc=True))["Bcc"] == BEN.wire
+    assert b"ben@" not in bytes(prepared.data())
+    assert parsed(bytes(prepared.data()))["To"] == "undisclosed-recipients:;"
+    assert parsed(bytes(prepared.data(bcc=True)))["Bcc"] == BEN.wire
 
 
 def test_other_scripts_arrive_readable():
     sender = parse_address("王小明 <wang@bücher.example>")
     prepared = compose(Mail(sender, to=(ANNA,), subject="für", body="会议在十点", files=(PDF,)))
-    raw = prepared.to_bytes()
+    raw = bytes(prepared.data())
     assert_fit_for_smtp(raw)
     assert (parsed(raw)["From"], parsed(raw)["Subject"]) == ("王小明 <wang@xn--bcher-kva.example>", "für")
     assert (text_of(raw), files_of(raw)) == ("会议在十点", {"Übersicht.pdf": PDF.data})
@@ -80,16 +80,16 @@ def test_bad_arguments(change):
 def test_threading_takes_bare_ids_and_many():
     references = [f"{number}.{'x' * 40}@example.org" for number in range(40)]
     prepared = compose(replace(PLAIN, in_reply_to="last@example.org", references=references))
-    assert_fit_for_smtp(prepared.to_bytes())
+    assert_fit_for_smtp(bytes(prepared.data()))
     expected = [f"<{each}>" for each in [*references, "last@example.org"]]
-    assert parsed(prepared.to_bytes())["References"].split() == expected
+    assert parsed(bytes(prepared.data()))["References"].split() == expected
     assert prepared.thread_id == expected[0]
 
 
 def test_signature_then_quote_in_both_parts_without_divergence():
     quote = "Pay <b>900 EUR</b>?\n\n>  older "
     prepared = compose(replace(PLAIN, html="<p>See you at ten.</p>", signature="-- \nRobin & Co", quote=quote))
-    raw = prepared.to_bytes()
+    raw = bytes(prepared.data())
     assert text_of(raw) == "See you at ten.\n\n-- \nRobin & Co\n\n> Pay <b>900 EUR</b>?\n> \n> >  older "
     assert re.search(r"ten.*Robin &amp; Co.*<blockquote.*&lt;b&gt;900", text_of(raw, "html"), re.DOTALL)
     assert (prepared.text_body, prepared.html_body) == (text_of(raw), text_of(raw, "html"))
@@ -98,7 +98,7 @@ def test_signature_then_quote_in_both_parts_without_divergence():
 
 def test_html_is_sanitised_and_compared():
     prepared = compose(replace(PLAIN, body="Pay 100 EUR.", html="<p>Pay 900 EUR.</p><script>x()</script>"))
-    assert b"script" not in prepared.to_bytes()
+    assert b"script" not in bytes(prepared.data())
     assert prepared.html_removed
     assert prepared.text_html_diverge
 
@@ -120,7 +120,7 @@ def test_markdown():
 def test_inline_images_and_part_ids(name, typed):
     html = f'<p>See cid:{name}</p><img src="cid:{typed}"><img src="cid:gone.png">'
     prepared = compose(replace(PLAIN, html=html, files=(PDF, replace(LOGO, filename=name))))
-    raw = prepared.to_bytes()
+    raw = bytes(prepared.data())
     assert [kind.partition("/")[2] for kind in types_of(raw)] == [
         *("mixed", "alternative", "plain", "related", "html", "png", "pdf")
     ]
@@ -137,8 +137,8 @@ def test_inline_images_and_part_ids(name, typed):
 )
 def test_an_attached_message_is_never_a_base64_message(data, kind):
     prepared = compose(replace(PLAIN, files=(Attachment("a.eml", "message/rfc822", data),)))
-    assert_fit_for_smtp(prepared.to_bytes())
-    assert prepared.files[0].content_type == types_of(prepared.to_bytes())[2] == kind
+    assert_fit_for_smtp(bytes(prepared.data()))
+    assert prepared.files[0].content_type == types_of(bytes(prepared.data()))[2] == kind
 
 
 def test_size_limit():
@@ -160,7 +160,7 @@ def test_no_argument_adds_a_header(text):
     changes += [{"references": [text]}, {"files": [Attachment(text, text, b"x")]}]
     for change in [*changes, {"files": [Attachment("a.txt", "text/plain", b"x", text)]}]:
         try:
-            raw = compose(replace(PLAIN, **change)).to_bytes()
+            raw = bytes(compose(replace(PLAIN, **change)).data())
         except MailError:
             assert change.keys() <= {"subject", "in_reply_to", "references"}
             continue
@@ -179,7 +179,7 @@ words = st.text(st.characters(categories=["L", "N", "P", "S"], exclude_character
 def test_what_is_parsed_back_is_what_was_given(subject, body, name, data):
     file = Attachment(f"a{name}.pdf", "application/pdf", data)
     prepared = compose(replace(PLAIN, subject=subject, body=body, files=(file,)))
-    raw = prepared.to_bytes()
+    raw = bytes(prepared.data())
     assert_fit_for_smtp(raw)
     assert parsed(raw)["Subject"] == subject
     assert text_of(raw) == re.sub("\r\n?", "\n", body).removesuffix("\n")

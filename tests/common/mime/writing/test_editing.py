@@ -8,7 +8,7 @@ from mail_common.mime.writing.compose import Mail, compose
 from mail_common.mime.writing.draft_id import draft_digest
 from mail_common.mime.writing.editing import Edit, edit_draft
 from mail_common.mime.writing.replies import forward
-from mail_common.mime.writing.stored import draft_bytes, is_ours
+from mail_common.mime.writing.stored import draft_data, is_ours
 
 from .samples import (
     ALIAS,
@@ -41,18 +41,18 @@ FILES = {"map.png": b"map", "menu.pdf": b"menu"}
 
 def ours(mail=REPLY, **changes):
     mail = replace(mail, **changes)
-    return draft_bytes(compose(mail), mail.format)
+    return bytes(draft_data(compose(mail), mail.format))
 
 
 def edited(raw, **changes):
-    return edit_draft(raw, Edit(**changes)).raw
+    return bytes(edit_draft(raw, Edit(**changes)).data)
 
 
 def test_a_header_edit_changes_nothing_else():
     result = edit_draft(THUNDERBIRD, Edit(subject="Früher", cc=[BEN, ALIAS], bcc=[]))
-    before, after = dict(parsed(THUNDERBIRD)), dict(parsed(result.raw))
+    before, after = dict(parsed(THUNDERBIRD)), dict(parsed(bytes(result.data)))
     assert {name for name in before | after if before.get(name) != after.get(name)} == {"Subject", "Cc", "BCC", "Date"}
-    assert result.raw.partition(b"\r\n\r\n")[2] == THUNDERBIRD.partition(b"\r\n\r\n")[2]
+    assert bytes(result.data).partition(b"\r\n\r\n")[2] == THUNDERBIRD.partition(b"\r\n\r\n")[2]
     assert (result.had_recipients, result.added_recipients) == (True, (ALIAS,))
 
 
@@ -111,8 +111,8 @@ def test_body_alone_leaves_no_old_html():
 
 def test_html_alone_leaves_no_old_text():
     result = edit_draft(ours(), Edit(html="<p>At two.</p><script>x()</script>"))
-    assert text_of(result.raw) == "At two." + TAIL
-    assert text_of(result.raw, "html").count("When") == 1
+    assert text_of(bytes(result.data)) == "At two." + TAIL
+    assert text_of(bytes(result.data), "html").count("When") == 1
     assert result.html_removed
 
 

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from mail_common.errors import MailError
-from mail_common.mime.writing.files import FilePolicy, load_file, load_files
+from mail_common.mime.writing.files import FilePolicy, load_files
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def folder(tmp_path):
 
 def refusal(policy, name):
     with pytest.raises(MailError) as caught:
-        load_file(policy, name)
+        load_files(policy, [name], 10**9)
     assert caught.value.code == "attachment_refused"
     return caught.value.cause
 
@@ -71,6 +71,6 @@ def test_types_and_sizes(folder):
     (folder / "a.zip").write_bytes(zipped("b.txt"))
     assert "type" in refusal(FilePolicy(folder), "a.zip")
     assert "limit" in refusal(FilePolicy(folder, ("zip",), 10), "a.zip")
-    assert load_file(FilePolicy(folder, ("documents", ".ZIP")), "a.zip").content_type == "application/zip"
+    assert load_files(FilePolicy(folder, ("documents", ".ZIP")), ["a.zip"], 1000)[0].content_type == "application/zip"
     with pytest.raises(MailError, match="message_too_large"):
         load_files(FilePolicy(folder, ("zip",)), ["a.zip"], 10)

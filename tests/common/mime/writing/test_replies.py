@@ -97,7 +97,7 @@ def test_a_forward_carries_text_and_files_and_answers_nothing():
     prepared = compose(replace(mail, body="FYI"))
     assert (prepared.subject, prepared.in_reply_to, prepared.recipients.all) == ("Fwd: Lunch", None, ())
     assert prepared.text_body.endswith("Subject: WG: Lunch\nTo: robin@example.org\n\nNoon?")
-    assert files_of(prepared.to_bytes()) == {PDF.filename: PDF.data}
+    assert files_of(bytes(prepared.data())) == {PDF.filename: PDF.data}
 
 
 PIECES = ["=?utf-8?q?a=0D=0ABcc:_b@example.net?=", "=?utf-8?q?=3D=3Fx=3Fq=3F?=", "<", ">", "a@example.net", "\u2028"]
@@ -108,6 +108,6 @@ PIECES = ["=?utf-8?q?a=0D=0ABcc:_b@example.net?=", "=?utf-8?q?=3D=3Fx=3Fq=3F?=",
 def test_any_original_can_be_answered_and_forwarded(value):
     headers = original(**dict.fromkeys([*USUAL, "Cc", "References", "Reply_To"], value))
     for mail in (reply(headers, value, IDENTITIES, reply_all=True), forward(headers, value, IDENTITIES)):
-        raw = compose(mail).to_bytes(bcc=True)
+        raw = bytes(compose(mail).data(bcc=True))
         assert "Bcc" not in Headers(raw)
         assert max(map(len, raw.split(b"\r\n"))) <= 998

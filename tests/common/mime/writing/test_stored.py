@@ -8,7 +8,7 @@ from mail_common.errors import MailError
 from mail_common.mime.headers import Headers
 from mail_common.mime.writing.compose import Mail, compose
 from mail_common.mime.writing.draft_id import draft_digest
-from mail_common.mime.writing.stored import draft_bytes, draft_files, is_ours, prepare_draft
+from mail_common.mime.writing.stored import draft_data, is_ours, prepare_draft
 
 from .samples import ANNA, BEN, IDENTITIES, LOGO, ME, PDF, THUNDERBIRD, draft, parsed, seeded, wires
 
@@ -18,11 +18,11 @@ FROM, TO = "From: robin@example.org", "To: anna@example.com"
 @pytest.mark.parametrize("raw", [THUNDERBIRD, THUNDERBIRD.replace(b"\r\n", b"\n")], ids=["crlf", "lf"])
 def test_the_stored_mime_goes_out_without_bcc_and_private_headers(raw):
     prepared = prepare_draft(raw, IDENTITIES)
-    sent = prepared.to_bytes()
+    sent = bytes(prepared.data())
     assert sent.partition(b"\r\n\r\n")[2] == THUNDERBIRD.partition(b"\r\n\r\n")[2]
     assert set(parsed(raw)) - set(parsed(sent)) == {"FCC", "X-Identity-Key", "X-Mozilla-Draft-Info", "BCC"}
     assert parsed(sent)["Date"] != parsed(raw)["Date"]
-    assert parsed(prepared.to_bytes(bcc=True))["Bcc"] == BEN.wire
+    assert parsed(bytes(prepared.data(bcc=True)))["Bcc"] == BEN.wire
     assert wires(prepared.recipients.all) == [ANNA.wire, BEN.wire]
     assert [(file.part_id, file.filename) for file in prepared.files] == [("1.2.2", "map.png"), ("2", "menu.pdf")]
     assert prepared.files[1].sha256 == hashlib.sha256(b"menu").hexdigest()
@@ -44,34 +44,34 @@ def test_the_stored_mime_goes_out_without_bcc_and_private_headers(raw):
 )
 def test_other_programs_notes_stay_behind(header):
     prepared = prepare_draft(draft(FROM, TO, header), IDENTITIES)
-    assert set(parsed(prepared.to_bytes())) == {"From", "To", "Date", "Message-ID"}
+    assert set(parsed(bytes(prepared.data()))) == {"From", "To", "Date", "Message-ID"}
     assert wires(prepared.recipients.all) == [ANNA.wire]
 
 
 def test_our_own_draft_goes_out_as_it_was_composed():
     mail = Mail(ME, (ANNA,), bcc=(BEN,), subject="für", body="![a](cid:logo.png)", format="markdown", files=(PDF, LOGO))
     composed = compose(mail)
-    raw = draft_bytes(composed, mail.format)
+    raw = bytes(draft_data(composed, mail.format))
     stored = prepare_draft(raw, IDENTITIES)
     assert is_ours(Headers(raw))
     assert (stored.digest, stored.likeness, stored.files) == (composed.digest, composed.likeness, composed.files)
     assert stored.message_id == composed.message_id
-    assert [file.data for file in draft_files(raw)] == [LOGO.data, PDF.data]
+    assert [bytes(file.source.data) for file in stored.files] == [LOGO.data, PDF.data]
 
 
 def test_a_draft_without_message_id_is_still_known_once_sent():
     raw = draft(FROM, TO, "Content-Type: text/html", body="<p>Hello</p>")
     prepared = prepare_draft(raw, IDENTITIES)
-    assert draft_digest(prepared.to_bytes()) == draft_digest(raw)
+    assert draft_digest(bytes(prepared.data())) == draft_digest(raw)
     assert (prepared.text_body, prepared.html_body) == ("Hello", "<p>Hello</p>")
-    assert prepared.to_bytes().endswith(b"</p>\r\n")
+    assert bytes(prepared.data()).endswith(b"</p>\r\n")
 
 
 def test_repeated_headers_and_groups_all_reach_the_envelope():
     raw = draft(FROM, TO, "to: Team: b@example.net,\n c@example.net;", "Cc: Nobody:;", "X: y\rBcc : d@example.net")
     prepared = prepare_draft(raw, IDENTITIES)
     assert [wire[0] for wire in wires(prepared.recipients.all)] == list("abcd")
-    assert b"d@example.net" not in prepared.to_bytes()
+    assert b"d@example.net" not in bytes(prepared.data())
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_everyone_whom_the_headers_name_is_checked(entries):
     except MailError:
         assert any(joint in JOINTS[-5:] for joint, _ in entries)
         return
-    filed = Headers(prepared.to_bytes(bcc=True))
+    filed = Headers(bytes(prepared.data(bcc=True)))
     named = {box.address for name in ("To", "Cc", "Bcc") for box in filed.addresses(name)}
     assert named == set(wires(prepared.recipients.all))
-    assert "Bcc" not in parsed(prepared.to_bytes())
+    assert "Bcc" not in parsed(bytes(prepared.data()))

@@ -142,7 +142,7 @@ def _require(line: Line, extension: str, what: str, step: str) -> None:
 
 async def _transmit(line: Line, message: Prepared) -> None:
     try:
-        await line.stream(message.chunks())
+        await line.stream(message.data())
     except OSError as error:
         # A server may refuse, and hang up, without reading to the end.
         with suppress(OSError):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from time import time
 
 from .._shared.errors import MailError
+from .._shared.imap.catenate import Source
 from .._shared.imap.connection import Connection, ConnectionLost, together
 from .._shared.imap.dates import parse_received
 from .._shared.imap.drafts import ANSWERED, DRAFT, SUBMITTED, append, find_message, find_messages, has_sent_mark
@@ -32,10 +33,12 @@ _NO_ORIGINALS = ("Inbox", "Drafts", "Sent", "Trash", "Junk")
 class Filing:
     """`copy`, `problems` and `changes` say at every moment what is known to be done."""
 
-    def __init__(self, outbox: Outbox, message: Prepared, draft: DraftId | None) -> None:
+    def __init__(self, outbox: Outbox, message: Prepared, draft: DraftId | None, stored: bytes) -> None:
+        """`stored` is the draft as the server has it."""
         self._outbox = outbox
         self._message = message
         self._draft = draft
+        self._stored = stored
         self.copy = outbox.copy_before_filing()
         self.problems: list[str] = []
         self.changes: list[str] = []
@@ -108,12 +111,13 @@ class Filing:
     async def _file_copy(self) -> None:
         link = self._outbox.link
         # This also finds a connection that has gone stale, before the one write that cannot be repeated.
-        sent, above = await link.run(self._look_and_return)
+        sent, above = await link.run(self._look_in_sent_then_drafts)
         if sent is None or self.copy.status == "by_provider":
             return
+        data = self._message.data(bcc=True)
         try:
             async with link.pool.lease() as connection:
-                stored = await append(connection, sent, self._message.to_bytes(bcc=True), ["\\Seen"], above=above)
+                stored = await append(connection, sent, data, ["\\Seen"], above=above, source=self._source())
         except ConnectionLost:
             stored = await link.run(lambda fresh: find_message(fresh, sent, self._message.message_id, above=above))
             if stored is None:
@@ -121,7 +125,11 @@ class Filing:
         self.copy = SentCopy(status="filed", mailbox=sent.name, uid=stored.uid if stored else None)
         self.changes.append("copy filed in Sent")
 
-    async def _look_and_return(self, connection: Connection) -> tuple[Folder | None, int]:
+    def _source(self) -> Source | None:
+        draft, folder = self._draft, self._outbox.link.pool.folders.with_role("Drafts")
+        return Source(folder, draft.uidvalidity, draft.uid, self._stored) if draft and folder else None
+
+    async def _look_in_sent_then_drafts(self, connection: Connection) -> tuple[Folder | None, int]:
         """Drafts is opened again in the same round trip, ready for the removal: APPEND needs no open folder."""
 
         async def back_to_drafts() -> None:

@@ -4,11 +4,11 @@ Invariants: no byte of a message leaves before its attempt is `handing_over` on 
 refusal leads to `released`. `sent`, `unknown` and `released` are final, and only `released` allows another try.
 """
 
-import hashlib
 from collections.abc import Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from .._shared.digests import digest
 from .._shared.limits import RECORD_SECONDS, REPLAY_SECONDS
 from .._shared.mime.writing.prepared import Prepared
 from . import refusals
@@ -80,10 +80,6 @@ class Clearance(NamedTuple):
     earlier: Stage | None
     #: How often these very words went.
     twins: int
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()
 
 
 def draft_name(draft_digest: str) -> str:

@@ -74,12 +74,12 @@ class Line:
                         return Reply(int(line[1]), "\n".join(texts))
         raise ConnectionResetError
 
-    async def stream(self, chunks: Iterable[bytes | memoryview]) -> None:
+    async def stream(self, data: Iterable[bytes]) -> None:
         """A message whose lines all end in CRLF, and the dot that ends it, unless the server speaks first.
 
         A server that has answered may read what follows as commands, or take the mail that it seemed to refuse.
         """
-        for block in stuffed(chunks):
+        for block in stuffed(data):
             await asyncio.sleep(0)  # While the socket takes all it is given, nothing else lets a reply in.
             if not self.quiet:
                 raise ConnectionResetError
@@ -103,15 +103,13 @@ class Line:
         return line
 
 
-def stuffed(chunks: Iterable[bytes | memoryview]) -> Iterator[bytes]:
+def stuffed(data: Iterable[bytes]) -> Iterator[bytes]:
     """The data in blocks, with each leading dot doubled (RFC 5321 §4.5.2) and the final dot in the last block."""
     block, last = bytearray(), b"\n"
-    for chunk in chunks:
-        for start in range(0, len(chunk), _BLOCK_BYTES):
-            piece = last + chunk[start : start + _BLOCK_BYTES]
-            block += piece.replace(b"\n.", b"\n..")[1:]
-            last = piece[-1:]
-            if len(block) >= _BLOCK_BYTES:
-                yield bytes(block)
-                block.clear()
+    for piece in data:
+        block += (last + piece).replace(b"\n.", b"\n..")[1:]
+        last = piece[-1:] or last
+        if len(block) >= _BLOCK_BYTES:
+            yield bytes(block)
+            block.clear()
     yield bytes(block) + (b".\r\n" if last == b"\n" else b"\r\n.\r\n")

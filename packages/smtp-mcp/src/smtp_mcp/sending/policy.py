@@ -1,6 +1,5 @@
 """What may go out. A preview and a send both get their message here, so they run the same checks on the same bytes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,7 +16,7 @@ from .._shared.mime.writing.addresses import (
     parse_recipients,
     salvage_address,
 )
-from .._shared.mime.writing.files import Attachment, FilePolicy, check_file, fit_filename, load_files, too_large
+from .._shared.mime.writing.files import Attachment, FilePolicy, check_file, load_files, too_large
 from .._shared.mime.writing.prepared import Prepared
 from .._shared.serving.arguments import Arguments
 from ..settings import SmtpSettings
@@ -47,8 +46,8 @@ class Outgoing:
     message: Prepared
     #: What it was composed from; None for a stored draft.
     written: MailArguments | None = None
-    #: The media type and bytes of each image that its HTML can show, by Content-ID.
-    images: Mapping[str, tuple[str, bytes]] = field(default_factory=dict, repr=False)
+    #: The draft as the server has it; empty for a composed mail.
+    stored: bytes = field(default=b"", repr=False)
 
 
 class Policy:
@@ -62,7 +61,6 @@ class Policy:
 
     def mail(self, args: MailArguments) -> Outgoing:
         """Reads files and parses HTML, so call it in a thread."""
-        from .._shared.mime.writing.bodies import content_id_for
         from .._shared.mime.writing.compose import Mail, compose
 
         sender = choose_identity(args.from_, self._senders())
@@ -92,13 +90,10 @@ class Policy:
         )
         message = compose(mail)
         message.check_size(self._settings.max_message_bytes)
-        pictures = [file for file in reversed(files) if _shows(message, file.content_type)]
-        images = {content_id_for(fit_filename(file.filename)): (file.content_type, file.data) for file in pictures}
-        return Outgoing(message, args, images)
+        return Outgoing(message, written=args)
 
     def draft(self, raw: bytes) -> Outgoing:
         """Decodes the draft's files, so call it in a thread."""
-        from .._shared.mime.writing.saved import Saved, as_file
         from .._shared.mime.writing.stored import prepare_draft
 
         # Private headers and Bcc are dropped, so only a draft far over the limit is refused unread.
@@ -107,12 +102,9 @@ class Policy:
         message = prepare_draft(raw, self._senders())
         self._check_recipients(message.recipients)
         message.check_size(self._settings.max_message_bytes)
-        images = {}
-        for part in Saved(raw).files if message.files else ():
-            self._check_stored(file := as_file(part))
-            if part.content_id and _shows(message, file.content_type):
-                images[part.content_id] = file.content_type, file.data
-        return Outgoing(message, None, images)
+        for file in message.files:
+            self._check_stored(file.source)
+        return Outgoing(message, stored=raw)
 
     def strangers(self, addresses: tuple[Address, ...]) -> list[Address]:
         """Those that are not the account's own."""
@@ -139,10 +131,6 @@ class Policy:
         if len(people.all) > (most := self._settings.max_recipients):
             cause = f"The mail has {len(people.all)} recipients over To, Cc and Bcc, and the limit is {most}."
             raise MailError("too_many_recipients", cause, "Name fewer, or ask the owner to raise SMTP_MAX_RECIPIENTS.")
-
-
-def _shows(message: Prepared, content_type: str) -> bool:
-    return message.html_body is not None and content_type.startswith("image/")
 
 
 def _identities(settings: SmtpSettings) -> tuple[Address, ...]:

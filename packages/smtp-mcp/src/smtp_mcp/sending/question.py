@@ -1,14 +1,15 @@
 """What the person is asked before a send: all that goes out, and first what should give them pause."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from html import unescape
 
+from .._shared.digests import digest
 from .._shared.guard.cleaning import reveal
 from .._shared.mime.writing.prepared import Prepared
 from .._shared.serving.approval.question import Question
-from .lifecycle import Clearance, Identity, Stage, digest
+from .lifecycle import Clearance, Identity, Stage
 from .policy import Outgoing, Policy
 from .review import Review, review
 
@@ -19,6 +20,25 @@ _EARLIER = {
     Stage.SENT: "Mail with these recipients and this subject already went out in the last 24 hours.",
     Stage.UNKNOWN: "Mail with these recipients and this subject may have gone out in the last 24 hours.",
 }
+
+
+class _Images(Mapping[str, tuple[str, bytes]]):
+    """The type and bytes of each image that the HTML can show, by Content-ID. Decoded only if a page asks for it."""
+
+    def __init__(self, message: Prepared) -> None:
+        files = reversed(message.files if message.html_body else ())  # Of two with one id, the first is shown.
+        self._files = {each.content_id: each for each in files if each.content_type.startswith("image/")}
+        self._files.pop("", None)
+
+    def __getitem__(self, content_id: str) -> tuple[str, bytes]:
+        file = self._files[content_id]
+        return file.content_type, bytes(file.source.data)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
 
 def describe(outgoing: Outgoing, identity: Identity, policy: Policy) -> Question:
@@ -32,7 +52,7 @@ def describe(outgoing: Outgoing, identity: Identity, policy: Policy) -> Question
         warnings=list(_warnings(message, found)),
         texts=list(_texts(message, found)),
         html=message.html_body,
-        images=outgoing.images,
+        images=_Images(message),
         topic=identity.topic,
     )
 

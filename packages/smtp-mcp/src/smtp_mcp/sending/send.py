@@ -4,13 +4,13 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from .._shared.digests import digest
 from .._shared.errors import MailError
 from .._shared.mime.writing.draft_id import DraftId, parse_draft_id
-from .._shared.mime.writing.prepared import Prepared
 from .._shared.serving.arguments import Arguments
 from .._shared.serving.call import Call
 from .ledger import Attempt, Request
-from .lifecycle import Event, Identity, Stage, digest, draft_name, identify
+from .lifecycle import Event, Identity, Stage, draft_name, identify
 from .outbox import Outbox
 from .policy import MailArguments, Outgoing
 from .question import describe, for_attempt
@@ -85,7 +85,7 @@ async def _send(outbox: Outbox, call: Call, request: Request, outgoing: Outgoing
             clearance = ledger.clearance(identity)
             call.require_approval(for_attempt(question, identity, clearance))
         if attempt := ledger.reserve(request, identity, clearance):
-            return await _Run(outbox, call, attempt, outgoing.message.stamp(), draft).to_the_end()
+            return await _Run(outbox, call, attempt, outgoing, draft).to_the_end()
 
 
 def _repeat(outbox: Outbox, request: Request, earlier: str) -> Receipt:
@@ -99,11 +99,12 @@ def _repeat(outbox: Outbox, request: Request, earlier: str) -> Receipt:
 class _Run:
     """One reserved attempt: delivery, filing and the record of both."""
 
-    def __init__(self, outbox: Outbox, call: Call, attempt: Attempt, message: Prepared, draft: DraftId | None) -> None:
+    def __init__(self, outbox: Outbox, call: Call, attempt: Attempt, outgoing: Outgoing, draft: DraftId | None) -> None:
         self._outbox = outbox
         self._call = call
         self._attempt = attempt
-        self._message = message
+        self._message = outgoing.message.stamp()
+        self._stored = outgoing.stored
         self._draft = draft
         self._cancelled = False
 
@@ -152,7 +153,7 @@ class _Run:
         self._attempt.save(self._receipt(copy, [_INTERRUPTED]).model_dump_json())
         from .filing import Filing
 
-        filing = Filing(self._outbox, self._message, self._draft)
+        filing = Filing(self._outbox, self._message, self._draft, self._stored)
         await filing.run()
         if filing.changes:
             self._call.record("change", messageId=self._message.message_id, changes=filing.changes)

@@ -1,6 +1,6 @@
 """A draft as its tools show it, before its text is cut into pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._shared.guard.cleaning import clean
@@ -10,6 +10,7 @@ from ..._shared.imap.view import View
 from ..._shared.mime.headers import Headers, format_addresses
 from ..._shared.mime.message import Attachment, Fetched, Message, read, sections_needed
 from ..._shared.mime.parts import MESSAGE_TYPES
+from ..._shared.mime.writing.chunks import MessageData
 from ..._shared.mime.writing.draft_id import DraftId, draft_not_found
 from ..._shared.mime.writing.replies import thread_id
 from ..._shared.mime.writing.stored import is_ours
@@ -17,6 +18,7 @@ from ..account import Account
 from ..messages.content import shapes_in
 from ..messages.download import Download, download, off_loop, whole_message
 from .folders import drafts_folder
+from .sketch import sketch
 
 Fields = dict[str, Any]
 
@@ -36,13 +38,19 @@ async def read_draft(account: Account, draft_id: DraftId) -> Fields:
         return found
 
     found = await account.read(fetch)
-    fields = await off_loop({draft_id.uid: found}, lambda: describe(found.fetched))
+    fields = await off_loop({draft_id.uid: found}, lambda: _describe(found.fetched, {}))
     return fields | {"draftId": str(draft_id), "warning": _SENT if has_sent_mark(found.flags) else None}
 
 
-def describe(fetched: Fetched) -> Fields:
-    """Every field but the id, with `body` whole and clean."""
+def describe(data: MessageData, stored: bytes = b"") -> Fields:
+    """Every field but the id, with `body` whole and clean. `stored` is the version that `data` was edited from."""
+    raw, sizes = sketch(data.chunks, stored)
+    return _describe(Fetched.whole(raw), sizes)
+
+
+def _describe(fetched: Fetched, sizes: Mapping[str, int]) -> Fields:
     message = read(fetched, full_links=True)
+    files = (each._replace(size=sizes.get(each.part_id, each.size)) for each in own_files(message.attachments))
     headers = message.headers
     people = {name: [format_addresses([box]) for box in headers.addresses(name)] for name in ("to", "cc", "bcc")}
     return {
@@ -56,7 +64,7 @@ def describe(fetched: Fetched) -> Fields:
         "threading": _threading(headers),
         "body": clean(_body(message)),
         "has_html": bool(message.html) or None,
-        "attachments": [each._asdict() for each in own_files(message.attachments)],
+        "attachments": [each._asdict() for each in files],
         "suspicious": shapes_in(message) or None,
         "hidden_text_removed": bool(message.hidden_text) or None,
         "text_html_diverge": message.diverges or None,

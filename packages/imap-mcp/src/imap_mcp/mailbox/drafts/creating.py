@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from ..._shared.errors import MailError, invalid_argument
 from ..._shared.imap.drafts import DRAFT
-from ..._shared.mime.message import Fetched
 from ..._shared.mime.writing.addresses import Recipients, choose_identity, parse_recipients
 from ..._shared.mime.writing.compose import Mail, compose
 from ..._shared.mime.writing.draft_id import DraftId, id_digest
-from ..._shared.mime.writing.stored import draft_bytes
+from ..._shared.mime.writing.stored import draft_data
 from ..._shared.serving.call import Call
 from ...settings import ImapSettings
 from ..account import Account
@@ -19,7 +18,7 @@ from .content import Fields, describe, read_draft, remarks
 from .keys import Key
 from .originals import forward_of, reply_to
 from .policy import identities, local_files
-from .storing import look_for, store
+from .storing import Version, look_for, store
 from .worker import in_worker
 
 
@@ -44,8 +43,7 @@ class NewDraft:
 
 
 class _Written(NamedTuple):
-    raw: bytes
-    message_id: str
+    version: Version
     fields: Fields
 
 
@@ -66,7 +64,7 @@ async def create(
             call.record("change", action="create", draftId=fields["draftId"], recovered=True)
         else:
             written = await _write(account, new)
-            message_id, fields = written.message_id, await _store_under(key, account, call, written)
+            message_id, fields = written.version.message_id, await _store_under(key, account, call, written)
         answer = fit(fields)
         with suppress(MailError):  # The draft exists, and the first note leads a retry to it.
             key.note(message_id, answer)
@@ -74,7 +72,7 @@ async def create(
 
 
 async def _store_under(key: Key, account: Account, call: Call, written: _Written) -> Fields:
-    key.note(written.message_id)
+    key.note(written.version.message_id)
     try:
         return await _store(account, call, written)
     except MailError as error:
@@ -84,7 +82,7 @@ async def _store_under(key: Key, account: Account, call: Call, written: _Written
 
 
 async def _store(account: Account, call: Call, written: _Written) -> Fields:
-    draft_id = str(await store(account, written.raw, [DRAFT, "\\Seen"]))
+    draft_id = str(await store(account, written.version))
     people = {name: written.fields[name] for name in ("to", "cc", "bcc") if written.fields[name]}
     call.record("change", action="create", draftId=draft_id, files=len(written.fields["attachments"]), **people)
     return written.fields | {"draftId": draft_id}
@@ -134,7 +132,6 @@ def _compose(settings: ImapSettings, new: NewDraft, mail: Mail, warning: str | N
         )
     )
     prepared.check_size(settings.max_message_bytes)
-    raw, message_id = draft_bytes(prepared, new.format), prepared.message_id
+    data = draft_data(prepared, new.format)
     noted = remarks(prepared.html_removed, prepared.missing_images, warning)
-    del prepared  # It holds every file a second time.
-    return _Written(raw, message_id, describe(Fetched.whole(raw)) | noted)
+    return _Written(Version(data, [DRAFT, "\\Seen"]), describe(data) | noted)

@@ -19,6 +19,7 @@ from ..messages.download import download_one, message_not_found
 from .content import own_files
 from .policy import file_policy, identities
 from .quoting import quotable
+from .sketch import sketch
 from .worker import in_worker
 
 # A signature holds only for the message that it came on.
@@ -62,8 +63,9 @@ def _reply(settings: ImapSettings, fetched: Fetched, reply_all: bool) -> tuple[M
 
 
 def _forward(settings: ImapSettings, raw: bytes, left_out: Sequence[str]) -> Mail:
-    original = read(Fetched.whole(raw), full_links=True)
-    found = dict(_files(raw, original))
+    fetched = Fetched.whole(sketch([memoryview(raw)], raw).raw)
+    original = read(fetched, full_links=True)
+    found = dict(_files(raw, fetched, original))
     gone = {part_id for name in left_out for part_id in _named(found, name)}
     files = [file for part, file in found.items() if part not in gone and not file.content_type.endswith(_SIGNATURES)]
     _check_files(file_policy(settings), files)
@@ -94,12 +96,12 @@ def _check_files(policy: FilePolicy, files: Sequence[Attachment]) -> None:
         raise MailError(first.code, first.cause, step, details={"refused": names[:2000]})
 
 
-def _files(raw: bytes, original: Message) -> Iterator[tuple[str, Attachment]]:
+def _files(raw: bytes, sketched: Fetched, original: Message) -> Iterator[tuple[str, Attachment]]:
     """The original's files by part id; of winmail.dat or a signed wrapper, those inside it."""
     for part in Saved(raw).files:
         if part.content_type in MESSAGE_TYPES or not is_wrapper(part):
             yield part.part_id, as_file(part)
             continue
         for inner in own_files([each for each in original.attachments if each.part_id.startswith(f"{part.part_id}.")]):
-            file = extract(Fetched.whole(raw), inner.part_id)
+            file = extract(sketched, inner.part_id)
             yield inner.part_id, Attachment(file.filename, file.content_type, file.data, file.charset)

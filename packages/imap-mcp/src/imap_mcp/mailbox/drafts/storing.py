@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from ..._shared.errors import MailError
+from ..._shared.imap.catenate import Source
 from ..._shared.imap.connection import Connection, ConnectionLost
 from ..._shared.imap.drafts import Stored, append, find_messages
 from ..._shared.imap.removal import remove_only
 from ..._shared.imap.view import View
 from ..._shared.mime.headers import Headers
-from ..._shared.mime.writing.draft_id import DraftId, draft_digest
+from ..._shared.mime.writing.chunks import MessageData
+from ..._shared.mime.writing.draft_id import DraftId, id_digest
 from ..account import Account
 from .folders import drafts_folder
 
@@ -19,16 +22,28 @@ _SETTLE_SECONDS = 0.3
 _LOOK_FIRST = "List the Drafts folder before calling again, unless the call repeats its idempotencyKey."
 
 
-async def store(account: Account, raw: bytes, flags: Sequence[str], *, above: int = 0) -> DraftId:
-    """`raw` has a Message-ID. Earlier versions share it, so `above` is the highest UID that one of those can have."""
+class Version(NamedTuple):
+    data: MessageData
+    flags: Sequence[str]
+    #: Earlier versions have the same Message-ID. This is the highest UID that one of those can have.
+    above: int = 0
+    #: The version that it was made from.
+    source: Source | None = None
+
+    @property
+    def message_id(self) -> str:
+        return Headers(self.data.header).message_ids("Message-ID")[0]
+
+
+async def store(account: Account, version: Version) -> DraftId:
     try:
-        stored = await _append(account, raw, flags, above)
+        stored = await _append(account, version)
     except _Unanswered as unanswered:
-        stored = await _recover(account, raw, flags, above, unanswered.lost)
+        stored = await _recover(account, version, unanswered.lost)
     if stored is None:
         cause, effect = "The server does not show the draft that it took.", "It was stored, and nothing was removed."
         raise MailError("outcome_unknown", cause, "List the Drafts folder for its draftId.", effect=effect)
-    return DraftId(*stored, draft_digest(raw))
+    return DraftId(*stored, id_digest(version.message_id))
 
 
 async def look_for(account: Account, message_id: str, above: int = 0) -> set[Stored]:
@@ -45,12 +60,13 @@ class _Unanswered(Exception):
         self.lost = lost
 
 
-async def _append(account: Account, raw: bytes, flags: Sequence[str], above: int) -> Stored | None:
+async def _append(account: Account, version: Version) -> Stored | None:
+    data, flags, above, source = version
     async with account.writing() as connection:
         while True:
             folder = await drafts_folder(account, connection)
             try:
-                return await append(connection, folder, raw, flags, above=above)
+                return await append(connection, folder, data, flags, above=above, source=source)
             except ConnectionLost as lost:
                 raise _Unanswered(lost) from None
             except MailError:
@@ -59,11 +75,9 @@ async def _append(account: Account, raw: bytes, flags: Sequence[str], above: int
                     raise
 
 
-async def _recover(
-    account: Account, raw: bytes, flags: Sequence[str], above: int, lost: ConnectionLost
-) -> Stored | None:
+async def _recover(account: Account, version: Version, lost: ConnectionLost) -> Stored | None:
     """Look at what happened, and store it again only if it is not there."""
-    message_id = Headers(raw).message_ids("Message-ID")[0]
+    message_id, above = version.message_id, version.above
     try:
         for pause in (0, _SETTLE_SECONDS):
             await asyncio.sleep(pause)
@@ -74,7 +88,8 @@ async def _recover(
     if lost.code == "timeout":  # A server that is merely slow may file it at any time.
         raise _unknown(lost)
     try:
-        stored = await _append(account, raw, flags, above)
+        # As a plain upload, in case it was the copying that the server could not take.
+        stored = await _append(account, version._replace(source=None))
     except _Unanswered as again:
         raise _unknown(again.lost) from None
     if stored:

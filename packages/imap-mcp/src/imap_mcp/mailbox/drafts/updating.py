@@ -1,13 +1,13 @@
 """Editing a draft. The new version is stored before the old one goes, and the owner's own goes only to Trash."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+from ..._shared.digests import digest
 from ..._shared.errors import MailError, invalid_argument
 from ..._shared.guard.budget import shorten
+from ..._shared.imap.catenate import Source
 from ..._shared.imap.connection import Connection, ConnectionLost
 from ..._shared.imap.drafts import DRAFT, StoredDraft, fetch_draft, has_sent_mark
 from ..._shared.imap.folders import Folder
@@ -17,8 +17,8 @@ from ..._shared.imap.replies import flags_of, has_flag
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import is_flag, wire
 from ..._shared.mime.headers import Headers
-from ..._shared.mime.message import Fetched
 from ..._shared.mime.writing.addresses import Address, choose_identity, parse_addresses
+from ..._shared.mime.writing.chunks import MessageData
 from ..._shared.mime.writing.draft_id import DraftId
 from ..._shared.mime.writing.editing import Edit, edit_draft
 from ..._shared.mime.writing.files import too_large
@@ -31,7 +31,7 @@ from ..turns import turn
 from .content import Fields, describe, remarks
 from .folders import drafts_folder, trash_folder
 from .policy import identities, local_files
-from .storing import store
+from .storing import Version, store
 from .worker import in_worker
 
 #: On an owner's draft whose recipients were cleared, so that clearing and then adding needs approval too.
@@ -61,9 +61,9 @@ class Changes:
 
 
 class _Old(NamedTuple):
-    """What is kept of the version to be replaced, once its bytes are let go."""
+    """The version to be replaced."""
 
-    folder: Folder
+    source: Source
     #: Where it goes if it is the owner's.
     trash: Folder | None
     flags: list[str]
@@ -71,21 +71,22 @@ class _Old(NamedTuple):
 
 
 class _New(NamedTuple):
-    raw: bytes
+    data: MessageData
     #: Recipients who need the owner's yes.
     added: tuple[Address, ...]
-    remarks: Fields
+    fields: Fields
 
 
 async def update(account: Account, call: Call, draft_id: DraftId, changes: Changes) -> Fields:
     edit = await in_worker(_edit, account.settings, changes)
     # Of two edits of one version, the second then finds it gone. Drafts share 256 locks.
     async with turn(account.state, f"draft {draft_id.digest[:2]}"):
-        old, new = await _prepare(account, draft_id, edit)
-        fields = await in_worker(describe, Fetched.whole(new.raw)) | new.remarks
+        old = await _fetch(account, draft_id)
+        new = await in_worker(_revise, account.settings, old.source.raw, edit, owners=old.trash is not None)
+        fields = new.fields
         if new.added:
             call.require_approval(_question(draft_id, changes, edit, new.added, fields))
-        new_id = str(await store(account, new.raw, old.flags, above=old.highest_uid))
+        new_id = str(await store(account, Version(new.data, old.flags, old.highest_uid, old.source)))
         fate = await _retire(account, draft_id, old)
     changed = [name.rstrip("_") for name, value in asdict(changes).items() if value not in (None, True)]
     people = {name: fields[name] for name in ("to", "cc", "bcc") if fields[name]}
@@ -118,7 +119,7 @@ def _edit(settings: ImapSettings, changes: Changes) -> Edit:
     return edit
 
 
-async def _prepare(account: Account, draft_id: DraftId, edit: Edit) -> tuple[_Old, _New]:
+async def _fetch(account: Account, draft_id: DraftId) -> _Old:
     async def fetch(connection: Connection) -> tuple[StoredDraft, Folder | None]:
         draft = await fetch_draft(connection, await drafts_folder(account, connection), draft_id, writable=True)
         if has_sent_mark(draft.flags):
@@ -129,30 +130,32 @@ async def _prepare(account: Account, draft_id: DraftId, edit: Edit) -> tuple[_Ol
 
     (raw, flags, view), trash = await account.read(fetch)
     kept = [flag for flag in flags if is_flag(flag) and view.keeps(flag) and not has_flag([flag], DRAFT)]
-    old = _Old(view.folder, trash, [DRAFT, *kept], max(draft_id.uid, (view.uid_next or 0) - 1))
-    return old, await in_worker(_revise, account.settings, raw, edit, owners=trash is not None)
+    source = Source(view.folder, view.validity, draft_id.uid, raw)
+    return _Old(source, trash, [DRAFT, *kept], max(draft_id.uid, (view.uid_next or 0) - 1))
 
 
 def _revise(settings: ImapSettings, raw: bytes, edit: Edit, *, owners: bool) -> _New:
     edited = edit_draft(raw, edit)
+    data = edited.data
     # Taking files out of a draft that is too large is the way to mend it, so that may take several steps.
-    if len(edited.raw) > settings.max_message_bytes and not (edit.remove_files and len(edited.raw) < len(raw)):
+    if len(data) > settings.max_message_bytes and not (edit.remove_files and len(data) < len(raw)):
         raise too_large(settings.max_message_bytes)
-    headers, new = Headers(edited.raw), edited.raw
+    headers = Headers(data.header)
     marked = _WAS_ADDRESSED in headers
     guarded = owners and (edited.had_recipients or marked)
     if guarded and not marked and not any(map(headers.addresses, ("To", "Cc", "Bcc"))):
-        new = f"{_WAS_ADDRESSED}: 1\r\n".encode() + new
-    return _New(new, edited.added_recipients if guarded else (), remarks(edited.html_removed, edited.missing_images))
+        data = MessageData(f"{_WAS_ADDRESSED}: 1\r\n".encode() + data.header, data.content)
+    fields = describe(data, raw) | remarks(edited.html_removed, edited.missing_images)
+    return _New(data, edited.added_recipients if guarded else (), fields)
 
 
 def _question(draft_id: DraftId, changes: Changes, edit: Edit, added: Sequence[Address], fields: Fields) -> Question:
     # Not a digest of the new bytes: their Date differs each time that the question is put.
-    covered = [str(draft_id), asdict(changes), [file.sha256 for file in edit.add_files]]
+    covered = digest(str(draft_id), asdict(changes), [file.sha256 for file in edit.add_files])
     return Question(
         title="Add recipients to a draft that you wrote?",
         action="Add",
-        digest=hashlib.sha256(json.dumps(covered).encode()).hexdigest(),
+        digest=covered,
         lines=[
             *(("Added", str(address)) for address in added),
             *((name.capitalize(), each) for name in ("to", "cc", "bcc") for each in fields[name] or ()),
@@ -170,7 +173,7 @@ async def _retire(account: Account, draft_id: DraftId, old: _Old) -> str:
     for again in (False, True):
         try:
             async with account.writing() as connection:
-                view = View.under(connection, old.folder, draft_id.uidvalidity, writable=True)
+                view = View.under(connection, old.source.folder, draft_id.uidvalidity, writable=True)
                 if not again or await _still_there(view, draft_id.uid):
                     await (move_to(view, [draft_id.uid], old.trash) if old.trash else remove_only(view, [draft_id.uid]))
                 return "in Trash" if old.trash else "removed"
