@@ -23,7 +23,8 @@ from imap_mcp._shared.mime.writing.addresses import parse_address
 from imap_mcp._shared.mime.writing.compose import compose
 from imap_mcp._shared.mime.writing.editing import Edit, edit_draft
 from imap_mcp._shared.mime.writing.replies import reply
-from imap_mcp._shared.mime.writing.stored import draft_files, prepare_draft
+from imap_mcp._shared.mime.writing.saved import Saved, as_file
+from imap_mcp._shared.mime.writing.stored import prepare_draft
 from imap_mcp.reading.bounces import read_bounce
 from imap_mcp.reading.history import History
 from imap_mcp.reading.invites import describe_calendar, read_invite
@@ -148,21 +149,25 @@ def drafts(data):
 
 def _sent(prepared):
     """What goes out is what was checked and shown."""
-    raw = prepared.to_bytes()
+    raw = bytes(prepared.data())
     assert not re.search(rb"\r(?!\n)|(?<!\r)\n", raw), "a bare line break goes out"
     assert "bcc" not in Headers(raw), "Bcc goes out"
-    again = prepare_draft(prepared.to_bytes(bcc=True), _OWNER)
+    again = prepare_draft(bytes(prepared.data(bcc=True)), _OWNER)
     assert {each.key for each in again.recipients.all} == {each.key for each in prepared.recipients.all}
     assert again.text_body.split() == prepared.text_body.split(), "the text sent is not the text shown"
     assert [each.sha256 for each in again.files] == [each.sha256 for each in prepared.files], "other files go out"
 
 
+def _files(raw):
+    return sorted(as_file(part).sha256 for part in Saved(raw).files)
+
+
 def _edited(data):
-    files = sorted(each.data for each in draft_files(data))
-    renamed = edit_draft(data, Edit(subject="New subject")).raw
+    files = _files(data)
+    renamed = bytes(edit_draft(data, Edit(subject="New subject")).data)
     assert Headers(renamed).text("subject") == "New subject"
-    assert sorted(each.data for each in draft_files(renamed)) == files, "a new subject changed the files"
-    rewritten = edit_draft(data, Edit(body="New words.")).raw
+    assert _files(renamed) == files, "a new subject changed the files"
+    rewritten = bytes(edit_draft(data, Edit(body="New words.")).data)
     assert "New words." in message.read(message.Fetched.whole(rewritten)).body, "the new text is not in the draft"
 
 
