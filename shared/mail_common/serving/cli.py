@@ -11,8 +11,9 @@ from click.core import ParameterSource
 
 from ..account.settings import SettingsError
 from .app import App, Instance
+from .heap import keep_heap_small
 from .sdk import import_sdk
-from .startup import importing, keep_heap_small
+from .startup import importing
 from .stdio import serve_stdio
 
 

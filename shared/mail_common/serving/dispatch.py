@@ -17,6 +17,7 @@ from .arguments import Arguments, read_arguments
 from .background import Background
 from .call import Call
 from .failures import error_text, internal_error
+from .heap import trimmed_afterwards
 from .tools import Tool
 
 Context = ServerRequestContext[Any]
@@ -55,7 +56,8 @@ class Dispatcher:
         )
         read_only = tool.read_only(self._settings)
         try:
-            return self._answer(await tool.run(args, self._instance.service, call), budget, read_only)
+            with trimmed_afterwards():
+                return self._answer(await tool.run(args, self._instance.service, call), budget, read_only)
         except Exception as fault:
             error = fault if isinstance(fault, MailError) else internal_error(fault, read_only=read_only)
             if not read_only:
