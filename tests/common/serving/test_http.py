@@ -16,7 +16,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from starlette.responses import PlainTextResponse
 
-from mail_common.serving import http
+from mail_common.serving import door, http
 from mail_common.serving.app import App, Instance
 from mail_common.serving.approval.question import Question
 from mail_common.serving.call import Call
@@ -85,8 +85,8 @@ async def agent_at(url, mode, approver):
 
 
 async def status(headers, listening="127.0.0.1", path="/mcp"):
-    door = http.Door(PlainTextResponse("in"), listening, TOKEN)
-    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(door)) as web:
+    guarded = door.Door(PlainTextResponse("in"), listening, TOKEN)
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(guarded)) as web:
         return (await web.post(f"http://127.0.0.1:8143{path}", headers=headers)).status_code
 
 
@@ -195,5 +195,5 @@ async def test_a_send_outlasts_its_call_and_a_second_signal():
 
 
 if __name__ == "__main__":
-    http.HTTP_STOP_SECONDS = float(sys.argv[2])
+    door.HTTP_STOP_SECONDS = float(sys.argv[2])
     http.serve_http(instance(), "127.0.0.1", int(sys.argv[1]))
