@@ -12,6 +12,7 @@ from .values import (
     AnyPath,
     ExistingFile,
     ExistingFolder,
+    FileTypes,
     Host,
     Identities,
     Identity,
@@ -80,9 +81,10 @@ class Settings(BaseModel):
     attachment_dir: ExistingFolder | None = Field(
         None, description="The folder that files are attached from. Unset, no local file can be attached."
     )
-    attachment_types: Items = Field(
+    attachment_types: FileTypes = Field(
         (),
-        description="The types that may be attached. By default documents, images and text; never programs or scripts.",
+        description="What may be attached: the groups `documents`, `images` and `text` (by default all three), "
+        "endings such as `.zip`, MIME types such as `audio/*`, or `*`. Never programs or scripts.",
     )
     max_attachment_bytes: Size = Field(15 * MB, gt=0, description="The largest file that can be attached.")
     max_message_bytes: Size = Field(25 * MB, gt=0, description="The largest message that can be written, encoded.")

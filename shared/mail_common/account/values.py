@@ -16,6 +16,11 @@ from .providers import Tls
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", re.IGNORECASE)
 _HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*")
+# As JSON and Python write one. Brackets alone may belong to a name: [Gmail].
+_QUOTED_LIST = re.compile(r"""\[\s*["'].*\]""", re.DOTALL)
+_FILE_TYPE = re.compile(
+    r"\*(/\*)?|(application|audio|font|image|message|model|multipart|text|video)/(\*|[\w.+-]+)|(\*?\.)?[\w.+~-]*\w"
+)
 _ADDRESS = re.compile(r"[^\s@<>]+@[^\s@<>]+")
 
 
@@ -33,7 +38,7 @@ def is_loopback(host: str) -> bool:
 def _items(value: Any, separators: str = r"[,;\s]+") -> Any:
     if not isinstance(value, str):
         return value
-    inner = value[1:-1] if value.startswith("[") and value.endswith(("]",)) and '"' in value else value
+    inner = value[1:-1] if _QUOTED_LIST.fullmatch(value) else value
     items = [item for piece in re.split(separators, inner) if (item := piece.strip().strip("\"'"))]
     # Taken as unset, a list that was meant to narrow would allow everything.
     if not items:
@@ -108,6 +113,27 @@ def _identity(value: Any) -> Any:
     return found[0] if isinstance(value, str) else value
 
 
+def _file_types(entries: tuple[str, ...]) -> tuple[str, ...]:
+    for number, entry in enumerate(map(str.lower, entries), 1):
+        if not _FILE_TYPE.fullmatch(entry) or _is_meant_as_group(entry):
+            raise ValueError(
+                "must list groups (documents, images, text), endings with their dot (.zip) or MIME types (audio/*), "
+                f"and entry {number} is none of these"
+            )
+    return entries
+
+
+def _is_meant_as_group(word: str) -> bool:
+    """`documnets` or `photos`. Any other word may be an ending, also one that we have never heard of."""
+    from difflib import get_close_matches
+
+    from ..mime.writing.file_types import GROUPS, UNKNOWN, content_type_of
+
+    if not word.isalpha() or GROUPS.keys() & {word, f"{word}s"} or content_type_of(f"file.{word}") != UNKNOWN:
+        return False
+    return len(word) > 3 and (word.endswith("s") or bool(get_close_matches(word, GROUPS, cutoff=0.7)))
+
+
 def _path(value: Any) -> Path:
     """No shell stands between a registration and us, so `~` and `$HOME` arrive as typed."""
     try:
@@ -138,6 +164,7 @@ Lowered = BeforeValidator(_lower)
 Items = Annotated[tuple[str, ...], BeforeValidator(_items)]
 #: For names that may hold spaces.
 CommaItems = Annotated[tuple[str, ...], BeforeValidator(lambda value: _items(value, r"[,\r\n]+"))]
+FileTypes = Annotated[Items, AfterValidator(_file_types)]
 Size = Annotated[int, BeforeValidator(_bytes)]
 Host = Annotated[str, AfterValidator(_host)]
 TlsMode = Annotated[Tls, BeforeValidator(_tls)]

@@ -100,3 +100,22 @@ def test_paths_and_sizes_as_typed(monkeypatch, tmp_path):
 def test_a_refusal_says_what_would_do(name, value, hint):
     with pytest.raises(SettingsError, match=f"^IMAP_{name} must .*{hint}"):
         load(**{name: value})
+
+
+@pytest.mark.parametrize("typed", ['["Inbox", "[Gmail]"]', "[ 'Inbox', '[Gmail]' ]", "Inbox,[Gmail]"])
+def test_a_list_as_json_or_python_writes_it(typed):
+    assert load(ALLOWED_MAILBOXES=typed).allowed_mailboxes == ("Inbox", "[Gmail]")
+    assert load(ALLOWED_MAILBOXES="[Gmail]").allowed_mailboxes == ("[Gmail]",)
+
+
+def test_attachment_types_that_may_mean_something_are_taken():
+    entries = "Documents image text PDF .zip *.7z tar.gz dwg ipynb tex xls pages .qgis exe audio/* image/svg+xml * */*"
+    assert load(ATTACHMENT_TYPES=entries).attachment_types == tuple(entries.split())
+
+
+@pytest.mark.parametrize(
+    "entry", ["documnets", "imgae", "txet", "docs", "photos", "aplication/pdf", "image/", "pdf/docx", "doc*", "*.*"]
+)
+def test_an_attachment_type_that_cannot_be_meant_stops_the_start(entry):
+    with pytest.raises(SettingsError, match=r"^IMAP_ATTACHMENT_TYPES must list groups .* entry 2 is none"):
+        load(ATTACHMENT_TYPES=f"pdf, {entry}")
