@@ -7,7 +7,6 @@ from ..errors import MailError
 from .endpoint import Endpoint
 from .refusals import explain
 from .secrecy import without
-from .values import is_loopback
 
 # OpenSSL's X509_V_ERR numbers.
 _OUT_OF_DATE = (9, 10)
@@ -74,6 +73,6 @@ def _certificate_error(endpoint: Endpoint, error: ssl.SSLCertVerificationError) 
     else:
         kind, cause = UnknownAuthority, "is self-signed, or from an authority that is not trusted"
         step = f"If the server is yours, set {endpoint.settings.variable('ca_file')} to its certificate or its CA's."
-        if endpoint.provider and is_loopback(endpoint.provider.imap.host):
+        if endpoint.is_bridge:
             step += f" {BRIDGE_CERTIFICATE}"
     return kind("tls_failed", f"The server's certificate {cause}, so no password was sent.", step)

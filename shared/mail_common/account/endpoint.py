@@ -31,6 +31,11 @@ class Endpoint:
         """What the state file and the keyring key this account's records by."""
         return _account(self.user, self.host)
 
+    @property
+    def is_bridge(self) -> bool:
+        """Whether the provider is reached through a program of its own on this machine."""
+        return self.provider is not None and is_loopback(self.provider.imap.host)
+
 
 def locate(
     settings: Settings,

@@ -20,7 +20,7 @@ class State:
     """Opened on first use. Rows are keyed by `account`. `tables` is the caller's `CREATE … IF NOT EXISTS` script."""
 
     def __init__(self, settings: Settings, account: str) -> None:
-        self._name = f"{settings.service}-mcp"
+        self._name = settings.program
         self._variable = settings.variable("state_dir")
         self.folder = settings.state_dir or user_state_path(self._name, appauthor=False)
         self.account = _digest(account)

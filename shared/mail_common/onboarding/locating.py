@@ -51,6 +51,7 @@ def find_server(plan: Plan, dialogue: Dialogue, reach: Probe, address: str, flag
 
 def _ask_server(plan: Plan, dialogue: Dialogue, address: str, *, lookup: bool, accept: bool) -> None:
     service = plan.settings.service
+    which = f"{service.upper()} server (host or host:port)"
     plan.found = found = asyncio.run(discover(address, plan.settings)) if lookup else None
 
     def take(answer: str) -> None:
@@ -58,14 +59,14 @@ def _ask_server(plan: Plan, dialogue: Dialogue, address: str, *, lookup: bool, a
             use_found(plan, found, "")
         elif answer.lower() in ("n", "no"):
             plan.found = None
-            dialogue.ask(f"{service.upper()} server (host or host:port)", "--host", take)
+            dialogue.ask(which, "--host", take)
         else:
             host, port = split_server(answer)
             plan.set(host=host, port=port)
             plan.found = None
 
     if not found:
-        dialogue.ask(f"{service.upper()} server (host or host:port)", "--host", take)
+        dialogue.ask(which, "--host", take)
         return
     dialogue.say(f"Found in {found.source}: {shown(found.servers[service])}.")
     if accept:
@@ -109,7 +110,7 @@ def secure(
         dialogue.say(error.cause)
         if (endpoint := endpoint_of(plan)).tls == "starttls" and is_loopback(endpoint.host):
             dialogue.say(f"As it is on this machine, you can also start again with --{link.replace('_', '-')}tls none.")
-        if endpoint.provider and is_loopback(endpoint.provider.imap.host):
+        if endpoint.is_bridge:
             dialogue.say(BRIDGE_CERTIFICATE)
         dialogue.ask("File with its certificate, or its CA's", "--ca-file", trust)
     dialogue.say(f"Connected to {shown(endpoint_of(plan))}.")
