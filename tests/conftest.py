@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import clients
 from tests.support import dovecot as dovecots
+from tests.support.needs import missing
 from tests.support.pymap_server import Pymap
 from tests.support.relay import Relay
 from tests.support.smtp import SmtpServer
@@ -61,7 +62,7 @@ def connect():
 def dovecot_with():
     """`dovecot_with(variant, extra=...)`: the session's one Dovecot with these options, started on first use."""
     if not dovecots.available():
-        (pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip)(NO_DOVECOT)
+        missing(NO_DOVECOT)
     running = {}
     with contextlib.ExitStack() as stack:
 

@@ -7,11 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+from tests.support.needs import missing
 
 HERE = Path(__file__).parent
 PINNED = json.loads((HERE / "package.json").read_text())["devDependencies"]
-MISSING = "needs Node.js 20 or newer, and then `python -m tests.clients.node`"
 
 
 def node(script, *args, env=None):
@@ -33,7 +32,7 @@ def script_of(package):
 
 def require():
     if not (shutil.which("node") and _installed()):
-        (pytest.fail if os.environ.get("CI", "").lower() in ("true", "1") else pytest.skip)(MISSING)
+        missing("needs Node.js 20 or newer, and then `python -m tests.clients.node`")
 
 
 def _description(package):

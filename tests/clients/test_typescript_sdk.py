@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from importlib import import_module
 
 import pytest
 from jsonschema import validate
@@ -45,7 +46,8 @@ def client(request, state_dir):
         with subprocess.Popen(["node", HERE / "sdk_client.mjs"], encoding="utf-8", **pipes) as process:
             call = Driver(process, server)
             yield call
-        assert call.called == set(call.schemas)
+        # By what the server has, not by what it listed: a tool that these settings leave off must not be missed.
+        assert call.called == {tool.name for tool in import_module(f"{kind}_mcp.app").APP.tools}
 
     require()
     return client

@@ -1,10 +1,9 @@
 """Real Chromium, driven by Playwright, for tests of what a browser does with our markup."""
 
-import os
 import shutil
 from contextlib import asynccontextmanager, contextmanager
 
-import pytest
+from .needs import missing
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = [
@@ -23,10 +22,7 @@ _FLAGS = [
 def _launch_options():
     path = next(filter(None, map(shutil.which, _NAMES)), None)
     if path is None:
-        reason = "Chromium is not on PATH. Install it (Debian: apt-get install chromium) to run the browser tests."
-        if os.environ.get("CI", "").lower() == "true":
-            pytest.fail(reason)
-        pytest.skip(reason)
+        missing("Chromium is not on PATH. Install it (Debian: apt-get install chromium) to run the browser tests.")
     return {"executable_path": path, "args": _FLAGS}
 
 
