@@ -237,3 +237,19 @@ async def test_a_downloaded_draft_is_checked_again_after_the_yes(connect, smtp_s
     async with connect("smtp", sending(smtp_server, any_account, APPROVAL="auto"), person) as agent:
         assert (await agent.error("send_draft", draftId=draft_id)).startswith(code)
     assert smtp_server.connections == 0
+
+
+@pytest.mark.parametrize("removed", [False, True])
+async def test_the_sent_copy_of_a_large_draft_is_made_on_the_server(connect, smtp_server, account, relay, removed):
+    raw, line = draft(bcc=BEN, files={"scan.pdf": b"%PDF-1.4\n" + bytes(range(256)) * 400}), relay()
+    draft_id, stall = store(account, raw), smtp_server.stall("dot")
+    async with connect("smtp", sending(smtp_server, account.via(line))) as agent:
+        call = asyncio.create_task(agent.call("send_draft", draftId=draft_id))
+        await stall.reached()
+        if removed:
+            account.expunge(account.uids("Drafts"), "Drafts")
+        smtp_server.resume()
+        copy = (await call)["sent_copy"]
+    assert account.uids("Sent") == [copy["uid"]] and not account.uids("Drafts")
+    assert account.raw(copy["uid"], "Sent").replace(f"Bcc: {BEN}\r\n".encode(), b"") == smtp_server.delivered[0].data
+    assert (line.bytes_from_client > len(raw)) == removed

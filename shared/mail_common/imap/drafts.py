@@ -12,7 +12,7 @@ from .catenate import Source, catenation
 from .connection import Connection
 from .folders import Folder
 from .removal import remove_only
-from .replies import Replies, flags_of, has_flag, number
+from .replies import Items, Replies, flags_of, has_flag, number
 from .view import View
 from .wire import flag_list, wire
 
@@ -21,7 +21,8 @@ DRAFT = "\\Draft"
 SUBMITTED = "$Submitted"
 ANSWERED = "\\Answered"
 
-_ID_FIELD = "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]"
+#: The FETCH item that `message_ids_of` reads.
+ID_FIELD = "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]"
 
 
 class StoredDraft(NamedTuple):
@@ -38,6 +39,20 @@ class Stored(NamedTuple):
 def has_sent_mark(flags: list[str]) -> bool:
     """Whether a message in Drafts went out. \\Draft has no say in it, since anybody can set that again."""
     return has_flag(flags, SUBMITTED) or has_flag(flags, ANSWERED)
+
+
+def is_live(items: Items | None) -> bool:
+    """Whether a message whose FLAGS were asked for still counts: some servers can only flag a single one \\Deleted."""
+    return items is not None and not has_flag(flags_of(items), "\\Deleted")
+
+
+async def is_there(view: View, uid: int) -> bool:
+    return is_live((await view.fetch([uid], wire("FLAGS"))).get(uid))
+
+
+def message_ids_of(items: Items) -> list[str]:
+    header = items.get("BODY[HEADER.FIELDS]")
+    return Headers(header).message_ids("Message-ID") if isinstance(header, bytes) else []
 
 
 async def fetch_draft(
@@ -129,13 +144,11 @@ async def find_messages(connection: Connection, folder: Folder, message_id: str,
     view = View(connection, folder)
     # A search index can lag behind, so the last message is looked at too. That may be refused in an empty folder.
     replies = await view.read(
-        wire("UID SEARCH UNDELETED HEADER Message-ID {}", message_id), wire(f"UID FETCH * (UID FLAGS {_ID_FIELD})")
+        wire("UID SEARCH UNDELETED HEADER Message-ID {}", message_id), wire(f"UID FETCH * (UID FLAGS {ID_FIELD})")
     )
     uids = replies.found()
     for uid, items in replies.fetched().items():
-        header = items.get("BODY[HEADER.FIELDS]")
-        ids = Headers(header).message_ids("Message-ID") if isinstance(header, bytes) else []
-        if message_id in ids and not has_flag(flags_of(items), "\\Deleted"):
+        if message_id in message_ids_of(items) and is_live(items):
             uids.append(uid)
     found = {Stored(view.validity, uid) for uid in uids if uid > above}
     if not (found or replies.done[0].ok):

@@ -50,3 +50,10 @@ async def test_remarks_for_the_reader_are_not_quoted(account, writer, rest, quot
     reply, forward = map(text_of, drafts(account))
     assert reply.partition("wrote:")[2].replace(">", "").split() == quote.split()
     assert forward.partition("Subject: Plan")[2].split() == quote.split()
+
+
+async def test_a_forward_leaves_out_only_the_file_that_is_named(account, writer):
+    uid = account.deliver(mail(files={"Plan.txt": b"New", "plan.txt": b"Old"}))
+    async with writer(account) as agent:
+        draft = await agent.call("create_draft", body="Hi", forward_uid=uid, remove_attachments=["plan.txt"])
+    assert [each["filename"] for each in draft["attachments"]] == ["Plan.txt"]

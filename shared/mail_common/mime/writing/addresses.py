@@ -166,6 +166,11 @@ def salvage_address(name: str, address: str) -> Address | None:
     return Address("" if _name_fault(name, wire) else name, wire)
 
 
+def salvage_addresses(mailboxes: Iterable[tuple[str, str]]) -> tuple[Address, ...]:
+    """Those that mail can be sent to."""
+    return tuple(address for mailbox in mailboxes if (address := salvage_address(*mailbox)))
+
+
 def parse_header_addresses(values: Iterable[str], field: str) -> tuple[Address, ...]:
     """Everyone that a stored draft's headers of one name list, groups included. One unclear entry refuses them all."""
     return tuple(_parse(entry, field, encoded=True) for value in values for entry in _entries(value) if entry.strip())

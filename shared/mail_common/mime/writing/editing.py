@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..headers import Headers
-from .addresses import Address, address_field, salvage_address
+from .addresses import Address, address_field, salvage_addresses
 from .chunks import Chunk, MessageData
 from .draft_id import given_message_id
 from .fields import Field, check_subject, date_field, field, join_fields, replace_field, subject_field
@@ -50,7 +50,7 @@ def edit_draft(raw: bytes, edit: Edit) -> Edited:
         fields = _with_content(fields, revised.root.fields)
         fields = replace_field(fields, MARKDOWN.lower(), field(MARKDOWN, ["1"]) if revised.markdown else None)
     before = [box for name in _RECIPIENTS for box in saved.headers.addresses(name)]
-    known = {address.key for box in before if (address := salvage_address(*box))}
+    known = {address.key for address in salvage_addresses(before)}
     named = {each.key: each for group in (edit.to, edit.cc, edit.bcc) for each in group or ()}
     return Edited(
         data=MessageData(join_fields(fields), content),
@@ -82,5 +82,4 @@ def _with_content(fields: Sequence[Field], content_fields: Sequence[Field]) -> t
 
 
 def _domain(headers: Headers) -> str:
-    senders = (salvage_address(*box) for box in headers.addresses("From"))
-    return next((sender.domain for sender in senders if sender), "draft.invalid")
+    return next((sender.domain for sender in salvage_addresses(headers.addresses("From"))), "draft.invalid")

@@ -4,12 +4,12 @@ import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from ...errors import MailError
+from ...errors import MailError, invalid_argument
 from ...limits import FILENAME_CHARS, MB
 from .chunks import Chunk, sha256_of
 from .fields import NOT_ONE_LINE, one_line
@@ -44,6 +44,26 @@ def fit_filename(name: str) -> str:
     name = "".join(c for c in name if not ("\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069"))
     name = one_line(unicodedata.normalize("NFC", name)).replace("/", "_").replace("\\", "_")
     return (name if len(name) <= FILENAME_CHARS else name[: FILENAME_CHARS - 20] + name[-20:]) or "attachment"
+
+
+def parts_named(filenames: Mapping[str, str], wanted: Iterable[str], holder: str) -> set[str]:
+    """The part ids that `remove_attachments` means, of `filenames` by part id. `holder` is "draft" or "original"."""
+    names = {part_id: fit_filename(name) for part_id, name in filenames.items()}
+    return {part_id for typed in wanted if typed.strip() for part_id in _parts_named(names, typed, holder)}
+
+
+def _parts_named(names: Mapping[str, str], typed: str, holder: str) -> list[str]:
+    wanted = fit_filename(typed)
+    found = (
+        [part_id for part_id, name in names.items() if name == wanted]
+        or [part_id for part_id in names if part_id == wanted]
+        or [part_id for part_id, name in names.items() if name.casefold() == wanted.casefold()]
+    )
+    if not found:
+        listed = ", ".join(f"{name} (part {part_id})" for part_id, name in names.items())
+        cause = f"`remove_attachments` names a file that the {holder} does not have."
+        raise invalid_argument(cause, "Give a file's name or part id.", file=typed[:300], files=listed[:2000] or "none")
+    return found
 
 
 def _refused(cause: str, next_step: str, name: str) -> MailError:

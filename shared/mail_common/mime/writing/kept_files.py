@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...errors import invalid_argument
 from ..files import name_of
 from ..parts import Part
 from .bodies import content_id_for
@@ -15,20 +14,6 @@ from .saved import as_file
 
 def _name(part: Part) -> str:
     return fit_filename(name_of(part))
-
-
-def files_named(files: Sequence[Part], typed: str) -> list[Part]:
-    name = fit_filename(typed)
-    found = (
-        [part for part in files if _name(part) == name]
-        or [part for part in files if part.part_id == name]
-        or [part for part in files if _name(part).casefold() == name.casefold()]
-    )
-    if not found:
-        listed = ", ".join(f"{_name(part)} (part {part.part_id})" for part in files)
-        cause = "`remove_attachments` names a file that the draft does not have."
-        raise invalid_argument(cause, "Give a file's name or part id.", file=typed[:300], files=listed[:2000] or "none")
-    return found
 
 
 def is_among(file: Attachment, parts: Sequence[Part]) -> bool:

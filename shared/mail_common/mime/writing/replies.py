@@ -7,12 +7,12 @@ from email.utils import format_datetime
 
 from ...limits import SUBJECT_CHARS
 from ..headers import Headers, format_addresses
-from .addresses import Address, Recipients, choose_identity, salvage_address
+from .addresses import Address, Recipients, choose_identity, salvage_addresses
 from .compose import Mail
 from .fields import check_thread, message_id, one_line
 from .files import Attachment
 
-FORWARD_LINE = "---------- Forwarded message ----------"
+_FORWARD_LINE = "---------- Forwarded message ----------"
 
 _REPLY = "re|aw|sv|antw|antwort|odp|ynt|atb|vá|απ|σχετ|отв|ответ|回复|回覆|答复|答覆|返信|회신|답장|رد|השב"
 # These also open ordinary subjects ("R: a first look"), so they count only on a message that is itself a reply.
@@ -47,7 +47,7 @@ def forward(original: Headers, text: str, identities: Sequence[Address], files: 
         "To": format_addresses(original.addresses("To")),
         "Cc": format_addresses(original.addresses("Cc")),
     }
-    lines = [FORWARD_LINE, *(f"{name}: {one_line(value)}" for name, value in shown.items() if value)]
+    lines = [_FORWARD_LINE, *(f"{name}: {one_line(value)}" for name, value in shown.items() if value)]
     return Mail(
         sender=_identity(original, identities),
         subject=_subject("Fwd:", _FORWARD, original),
@@ -69,7 +69,7 @@ def thread_id(headers: Headers) -> str | None:
 
 
 def _addresses(headers: Headers, *names: str) -> list[Address]:
-    return [found for name in names for box in headers.addresses(name) if (found := salvage_address(*box))]
+    return [address for name in names for address in salvage_addresses(headers.addresses(name))]
 
 
 def _own(address: Address, identities: Sequence[Address]) -> Address | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...errors import invalid_argument
+from ..files import name_of
 from .bodies import (
     Tail,
     check_text,
@@ -18,8 +19,8 @@ from .bodies import (
     without_images,
 )
 from .entities import Entity, assemble
-from .files import Attachment
-from .kept_files import content_ids, files_named, is_among, place_files, with_files
+from .files import Attachment, parts_named
+from .kept_files import content_ids, is_among, place_files, with_files
 from .replies import is_forward
 from .saved import Saved
 from .tails import find_tail, still_needed
@@ -63,7 +64,7 @@ def revise(saved: Saved, edit: ContentEdit, *, was_markdown: bool) -> Revised | 
     if _SEALED.fullmatch(saved.root.content_type) or any(part.overflows for part in saved.root.walk()):
         cause = "The draft is encrypted, sealed or has too many parts, so its text and files cannot be edited here."
         raise invalid_argument(cause, "Edit it in the program that saved it.")
-    gone = {part.part_id for name in edit.remove_files if name.strip() for part in files_named(saved.files, name)}
+    gone = parts_named({part.part_id: name_of(part) for part in saved.files}, edit.remove_files, "draft")
     if saved.root.content_type == "multipart/signed":  # The signature would no longer hold.
         gone |= {part.part_id for part in saved.root.children[1:]}
     kept = [part for part in saved.files if part.part_id not in gone]

@@ -12,10 +12,20 @@ from .._shared.errors import MailError
 from .._shared.imap.catenate import Source
 from .._shared.imap.connection import Connection, ConnectionLost, together
 from .._shared.imap.dates import parse_received
-from .._shared.imap.drafts import ANSWERED, DRAFT, SUBMITTED, append, find_message, find_messages, has_sent_mark
+from .._shared.imap.drafts import (
+    ANSWERED,
+    DRAFT,
+    SUBMITTED,
+    append,
+    find_message,
+    find_messages,
+    has_sent_mark,
+    is_live,
+    is_there,
+)
 from .._shared.imap.folders import Folder
 from .._shared.imap.removal import remove_only
-from .._shared.imap.replies import flags_of, has_flag
+from .._shared.imap.replies import flags_of
 from .._shared.imap.view import FolderRefused, View
 from .._shared.imap.wire import store_flags, wire
 from .._shared.limits import ANSWERED_FOLDERS
@@ -98,8 +108,8 @@ class Filing:
             for flag in [SUBMITTED, ANSWERED] if view.keeps(SUBMITTED) else [ANSWERED]:
                 writes = [store_flags(draft.uid, "+", [flag]), store_flags(draft.uid, "-", [DRAFT])]
                 _, seen = await view.write_then_look(writes, view.fetching([draft.uid], wire("FLAGS")))
-                # Where single messages cannot be expunged, an edit leaves the old version flagged \Deleted.
-                if (items := seen.fetched().get(draft.uid)) is None or has_flag(flags_of(items), "\\Deleted"):
+                items = seen.fetched().get(draft.uid)
+                if not (items and is_live(items)):  # Edited or removed meanwhile.
                     return
                 if has_sent_mark(flags_of(items)):
                     self.changes.append(_MARKED)
@@ -152,9 +162,8 @@ class Filing:
             return sent, (view.uid_next or 1) - 1
         if (found := await find_message(connection, sent, self._message.message_id)) is None:
             return sent, 0
-        items = (await View.under(connection, sent, found.validity).fetch([found.uid], wire("INTERNALDATE"))).get(
-            found.uid
-        )
+        view = View.under(connection, sent, found.validity)
+        items = (await view.fetch([found.uid], wire("INTERNALDATE"))).get(found.uid)
         if items and parse_received(items.get("INTERNALDATE")) > time() - _FRESH_COPY_SECONDS:
             self.copy = SentCopy(status="by_provider", mailbox=sent.name, uid=found.uid)
         return sent, found.uid
@@ -163,10 +172,8 @@ class Filing:
         async def remove(connection: Connection) -> None:
             view = await self._drafts(connection, draft)
             # Without UID EXPUNGE it stays flagged \Deleted, which hides it as well.
-            if not await remove_only(view, [draft.uid]):
-                left = (await view.fetch([draft.uid], wire("FLAGS"))).get(draft.uid)
-                if left and not has_flag(flags_of(left), "\\Deleted"):
-                    raise _ignored()
+            if not await remove_only(view, [draft.uid]) and await is_there(view, draft.uid):
+                raise _ignored()
 
         await self._outbox.link.run(remove)
         self.changes.append("draft removed")

@@ -4,7 +4,7 @@ Invariants: no byte of a message leaves before its attempt is `handing_over` on 
 refusal leads to `released`. `sent`, `unknown` and `released` are final, and only `released` allows another try.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -12,8 +12,6 @@ from .._shared.digests import digest
 from .._shared.limits import RECORD_SECONDS, REPLAY_SECONDS
 from .._shared.mime.writing.prepared import Prepared
 from . import refusals
-
-HOUR_SECONDS = 3600
 
 
 class Stage(StrEnum):
@@ -115,21 +113,15 @@ def check_record(records: Sequence[Record], new: Identity, now: float) -> str | 
     return None
 
 
-def slots_taken(records: Sequence[Record], now: float) -> list[float]:
-    """When each send that counts towards the hourly cap was made, oldest first."""
-    return sorted(each.at for each in records if each.stage is not Stage.RELEASED and now - each.at < HOUR_SECONDS)
-
-
-def clear(records: Sequence[Record], new: Identity, now: float, cap: int) -> Clearance:
-    """For a send that `check_record` lets pass. Raises at the hourly cap."""
-    if len(taken := slots_taken(records, now)) >= cap:
-        raise refusals.hourly_cap(cap, taken[-cap] + HOUR_SECONDS - now)
-    on_topic = [each for each in _recent(records, now) if each.identity.topic == new.topic]
-    stages = {each.stage for each in on_topic} - {Stage.RELEASED}
+def clear(records: Sequence[Record], new: Identity, now: float, on_topic: Collection[Stage] = ()) -> Clearance:
+    """For a send that `check_record` lets pass. `on_topic` is how the last day's attempts on its topic stand."""
+    stages = set(on_topic) - {Stage.RELEASED}
     return Clearance(
         number=1 + max((each.number for each in records if each.identity.name == new.name), default=0),
         earlier=Stage.SENT if Stage.SENT in stages else Stage.UNKNOWN if stages else None,
-        twins=sum(each.stage is Stage.SENT and each.identity.likeness == new.likeness for each in on_topic),
+        twins=sum(
+            each.stage is Stage.SENT and each.identity.likeness == new.likeness for each in _recent(records, now)
+        ),
     )
 
 

@@ -1,5 +1,6 @@
 """One account's policy, ledger and connections, which every tool is handed. Nothing is opened before it is needed."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from .._shared.account.credentials import Credentials
@@ -8,7 +9,7 @@ from .._shared.account.state import State
 from .._shared.errors import MailError
 from ..settings import SmtpSettings
 from .ledger import Ledger
-from .policy import Policy
+from .policy import MailArguments, Outgoing, Policy
 from .receipt import SentCopy
 
 if TYPE_CHECKING:
@@ -62,6 +63,11 @@ class Outbox:
         if self.provider_files_sent and not (settings.linked and settings.save_sent == "always"):
             return SentCopy(status="by_provider")
         return SentCopy(status="failed" if settings.linked and settings.save_sent != "never" else "off")
+
+    async def compose(self, args: MailArguments) -> Outgoing:
+        if args.attachments and self._link:
+            self._link.let_go()  # Only one large mail is in memory at a time.
+        return await asyncio.to_thread(self.policy.mail, args)
 
     def start(self) -> None:
         """Unlike imap-mcp, it does not connect ahead of need."""

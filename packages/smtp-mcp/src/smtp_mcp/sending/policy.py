@@ -14,7 +14,7 @@ from .._shared.mime.writing.addresses import (
     choose_identity,
     parse_addresses,
     parse_recipients,
-    salvage_address,
+    salvage_addresses,
 )
 from .._shared.mime.writing.files import Attachment, FilePolicy, check_file, load_files, too_large
 from .._shared.mime.writing.prepared import Prepared
@@ -136,7 +136,7 @@ class Policy:
 def _identities(settings: SmtpSettings) -> tuple[Address, ...]:
     named = {"SMTP_FROM": [settings.from_] if settings.from_ else [], "SMTP_ALIASES": settings.aliases}
     for variable, mailboxes in named.items():
-        if not all(salvage_address(each.name, each.address) for each in mailboxes):
+        if len(salvage_addresses(mailboxes)) < len(mailboxes):
             raise SettingsError(f"{variable} must hold only addresses that mail can be sent from.")
     # A login may look like an address without being one.
-    return tuple(filter(None, (salvage_address(each.name, each.address) for each in settings.identities)))
+    return salvage_addresses(settings.identities)

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from .._shared.digests import digest
 from .._shared.errors import MailError
@@ -16,9 +15,6 @@ from .policy import MailArguments, Outgoing
 from .question import describe, for_attempt
 from .receipt import Receipt, SentCopy, receipt_for, repeated
 
-if TYPE_CHECKING:
-    from .._shared.serving.approval.question import Question
-
 _NOT_RECORDED = "The state file could not record it."
 _INTERRUPTED = "The server stopped before it had updated the mailbox."
 
@@ -30,10 +26,10 @@ def request_of(tool: str, args: Arguments, key: str | None) -> Request:
 
 async def send_mail(outbox: Outbox, call: Call, request: Request, args: MailArguments) -> Receipt:
     outbox.require_endpoint()
-    if replayed := outbox.ledger.replay(request):
-        return Receipt.model_validate_json(replayed)
+    if replayed := _replay(outbox, request):
+        return replayed
     try:
-        outgoing = await asyncio.to_thread(outbox.policy.mail, args)
+        outgoing = await outbox.compose(args)
     except MailError:
         # What went out, or may have, is reported as that, even if it would be refused now.
         if earlier := outbox.ledger.check(Identity(request=request.arguments)):
@@ -44,15 +40,15 @@ async def send_mail(outbox: Outbox, call: Call, request: Request, args: MailArgu
 
 async def send_draft(outbox: Outbox, call: Call, request: Request, draft_id: str) -> Receipt:
     outbox.require_endpoint()
-    if replayed := outbox.ledger.replay(request):
-        return Receipt.model_validate_json(replayed)
+    if replayed := _replay(outbox, request):
+        return replayed
     draft = parse_draft_id(draft_id)
     try:
         outgoing = await load_draft(outbox, draft, to_send=True)
     except MailError:
         # A call with the same key may have finished while the draft was being fetched.
-        if replayed := outbox.ledger.replay(request):
-            return Receipt.model_validate_json(replayed)
+        if replayed := _replay(outbox, request):
+            return replayed
         raise
     return await _send(outbox, call, request, outgoing, draft)
 
@@ -64,20 +60,20 @@ async def load_draft(outbox: Outbox, draft: DraftId, *, to_send: bool = False) -
     try:
         return await asyncio.to_thread(outbox.policy.draft, raw)
     except MailError:
-        outbox.link.let_go(draft)
+        outbox.link.let_go()
         raise
 
 
 async def _send(outbox: Outbox, call: Call, request: Request, outgoing: Outgoing, draft: DraftId | None) -> Receipt:
     ledger = outbox.ledger
     identity = identify(outgoing.message, request.arguments, draft_name(draft.digest) if draft else "")
-    question: Question | None = None
+    question = None
     if call.approval_route != "client":
         question = await asyncio.to_thread(describe, outgoing, identity, outbox.policy)
     # It goes round again only if another process got between the reading and the reserving.
     while True:
-        if replayed := ledger.replay(request):
-            return Receipt.model_validate_json(replayed)
+        if replayed := _replay(outbox, request):
+            return replayed
         if earlier := ledger.check(identity):
             return _repeat(outbox, request, earlier)
         clearance = None
@@ -88,11 +84,14 @@ async def _send(outbox: Outbox, call: Call, request: Request, outgoing: Outgoing
             return await _Run(outbox, call, attempt, outgoing, draft).to_the_end()
 
 
+def _replay(outbox: Outbox, request: Request) -> Receipt | None:
+    receipt = outbox.ledger.replay(request)
+    return Receipt.model_validate_json(receipt) if receipt else None
+
+
 def _repeat(outbox: Outbox, request: Request, earlier: str) -> Receipt:
     receipt = repeated(Receipt.model_validate_json(earlier))
-    if request.key:
-        with suppress(MailError), outbox.ledger.transaction() as db:
-            outbox.ledger.remember(db, request, receipt.model_dump_json())
+    outbox.ledger.remember(request, receipt.model_dump_json())
     return receipt
 
 
@@ -134,7 +133,7 @@ class _Run:
         from .delivery import Refused
 
         if self._draft:
-            self._outbox.link.let_go(self._draft)
+            self._outbox.link.let_go()
         elif self._outbox.copy_before_filing().status == "failed":
             with suppress(MailError):  # Filing reports it.
                 self._outbox.link.pool.warm_up()

@@ -19,5 +19,5 @@ class PreviewMail(MailArguments):
 async def preview_mail(args: PreviewMail, outbox: Outbox, call: Call) -> Preview:
     """Show exactly what send_mail would send, after the same checks. Sends nothing and opens no connection.
     The sending tools may be absent: get_server_info shows sending_enabled."""
-    outgoing = await asyncio.to_thread(outbox.policy.mail, args)
+    outgoing = await outbox.compose(args)
     return await asyncio.to_thread(preview, outgoing, outbox.policy, call.budget, args.offset)

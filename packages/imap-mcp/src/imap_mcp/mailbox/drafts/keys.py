@@ -1,13 +1,15 @@
 """`idempotencyKey`: what each key was used for, and the answer that it got, for as long as that can be replayed."""
 
-import asyncio
-import hashlib
 import json
+import sqlite3
 import time
 from contextlib import AbstractAsyncContextManager, suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..._shared.account.state import State
+from ..._shared.account.sweeper import Sweeper
+from ..._shared.digests import digest
 from ..._shared.errors import MailError
 from ..._shared.limits import DRAFT_KEY_SECONDS
 from ..turns import turn
@@ -15,9 +17,9 @@ from ..turns import turn
 _TABLES = """
 CREATE TABLE IF NOT EXISTS draft_keys (
     account TEXT, key TEXT, arguments TEXT, message_id TEXT, answer TEXT, expires REAL, PRIMARY KEY (account, key)
-)
+);
+CREATE INDEX IF NOT EXISTS draft_keys_by_expiry ON draft_keys (expires);
 """
-_ERASE_EXPIRED = "DELETE FROM draft_keys WHERE expires <= ?"
 
 
 class Earlier(NamedTuple):
@@ -29,8 +31,8 @@ class Earlier(NamedTuple):
 class Key:
     def __init__(self, state: State, key: str, arguments: object) -> None:
         self._state = state
-        self._row = state.account, _digest(key)
-        self._arguments = _digest(arguments)
+        self._row = state.account, digest(key)
+        self._arguments = digest(arguments)
 
     def turn(self) -> AbstractAsyncContextManager[None]:
         # Keys share 256 locks, or each would leave a file behind.
@@ -50,20 +52,21 @@ class Key:
         """Call it before the draft is stored, so that a retry can look for it, and again with the answer."""
         row = *self._row, self._arguments, message_id, answer and json.dumps(answer), time.time() + DRAFT_KEY_SECONDS
         with self._state.transaction(_TABLES) as db:
-            db.execute(_ERASE_EXPIRED, (time.time(),))
+            _erase_expired(db)
             db.execute("INSERT OR REPLACE INTO draft_keys VALUES (?, ?, ?, ?, ?, ?)", row)
         if answer:  # It holds the draft's text, which must not stay on disk.
-            asyncio.get_running_loop().call_later(DRAFT_KEY_SECONDS + 1, self._expire)
+            _sweeper(self._state).expect(DRAFT_KEY_SECONDS)
 
     def release(self) -> None:
         """Nothing was stored, so the key is free for a corrected call."""
         with suppress(MailError), self._state.transaction(_TABLES) as db:
             db.execute("DELETE FROM draft_keys WHERE account = ? AND key = ?", self._row)
 
-    def _expire(self) -> None:
-        with suppress(MailError), self._state.transaction(_TABLES) as db:
-            db.execute(_ERASE_EXPIRED, (time.time(),))
+
+@lru_cache(maxsize=1)
+def _sweeper(state: State) -> Sweeper:
+    return Sweeper(state, _TABLES, _erase_expired)
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+def _erase_expired(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM draft_keys WHERE expires <= ?", (time.time(),))

@@ -1,8 +1,8 @@
 """The message that a draft answers or passes on: downloading it, and the mail that follows from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from ..._shared.errors import MailError, invalid_argument
+from ..._shared.errors import MailError
 from ..._shared.imap.connection import Connection
 from ..._shared.imap.wire import wire
 from ..._shared.limits import MESSAGE_BYTES
@@ -10,7 +10,7 @@ from ..._shared.mime.message import Fetched, Message, extract, read
 from ..._shared.mime.parts import MESSAGE_TYPES
 from ..._shared.mime.wrapped import is_wrapper
 from ..._shared.mime.writing.compose import Mail
-from ..._shared.mime.writing.files import Attachment, FilePolicy, check_file, fit_filename, too_large
+from ..._shared.mime.writing.files import Attachment, FilePolicy, check_file, parts_named, too_large
 from ..._shared.mime.writing.replies import forward, reply
 from ..._shared.mime.writing.saved import Saved, as_file
 from ...settings import ImapSettings
@@ -66,20 +66,10 @@ def _forward(settings: ImapSettings, raw: bytes, left_out: Sequence[str]) -> Mai
     fetched = Fetched.whole(sketch([memoryview(raw)], raw).raw)
     original = read(fetched, full_links=True)
     found = dict(_files(raw, fetched, original))
-    gone = {part_id for name in left_out for part_id in _named(found, name)}
+    gone = parts_named({part_id: file.filename for part_id, file in found.items()}, left_out, "original")
     files = [file for part, file in found.items() if part not in gone and not file.content_type.endswith(_SIGNATURES)]
     _check_files(file_policy(settings), files)
     return forward(original.headers, quotable(original), identities(settings), files)
-
-
-def _named(files: Mapping[str, Attachment], typed: str) -> list[str]:
-    """The part ids that a file's name or a part id stands for."""
-    names = {part_id: fit_filename(file.filename) for part_id, file in files.items()}
-    wanted = fit_filename(typed).casefold()
-    if found := [part_id for part_id, name in names.items() if wanted in (part_id, name.casefold())]:
-        return found
-    cause, listed = "`remove_attachments` names a file that the original does not have.", ", ".join(names.values())
-    raise invalid_argument(cause, "Give a file's name or part id.", file=typed[:300], files=listed[:2000] or "none")
 
 
 def _check_files(policy: FilePolicy, files: Sequence[Attachment]) -> None:

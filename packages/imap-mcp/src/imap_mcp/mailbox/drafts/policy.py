@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from ..._shared.mime.writing.addresses import Address, salvage_address
+from ..._shared.mime.writing.addresses import Address, salvage_addresses
 from ..._shared.mime.writing.files import Attachment, FilePolicy, load_files
 from ...settings import ImapSettings
 
 
-def identities(settings: ImapSettings) -> list[Address]:
-    return [address for mailbox in settings.identities if (address := salvage_address(*mailbox))]
+def identities(settings: ImapSettings) -> tuple[Address, ...]:
+    return salvage_addresses(settings.identities)
 
 
 def file_policy(settings: ImapSettings) -> FilePolicy:

@@ -9,13 +9,13 @@ from ..._shared.errors import MailError, invalid_argument
 from ..._shared.guard.budget import shorten
 from ..._shared.imap.catenate import Source
 from ..._shared.imap.connection import Connection, ConnectionLost
-from ..._shared.imap.drafts import DRAFT, StoredDraft, fetch_draft, has_sent_mark
+from ..._shared.imap.drafts import DRAFT, StoredDraft, fetch_draft, has_sent_mark, is_there
 from ..._shared.imap.folders import Folder
 from ..._shared.imap.moving import move_to
 from ..._shared.imap.removal import remove_only, require_removable
-from ..._shared.imap.replies import flags_of, has_flag
+from ..._shared.imap.replies import has_flag
 from ..._shared.imap.view import View
-from ..._shared.imap.wire import is_flag, wire
+from ..._shared.imap.wire import is_flag
 from ..._shared.mime.headers import Headers
 from ..._shared.mime.writing.addresses import Address, choose_identity, parse_addresses
 from ..._shared.mime.writing.chunks import MessageData
@@ -174,7 +174,7 @@ async def _retire(account: Account, draft_id: DraftId, old: _Old) -> str:
         try:
             async with account.writing() as connection:
                 view = View.under(connection, old.source.folder, draft_id.uidvalidity, writable=True)
-                if not again or await _still_there(view, draft_id.uid):
+                if not again or await is_there(view, draft_id.uid):
                     await (move_to(view, [draft_id.uid], old.trash) if old.trash else remove_only(view, [draft_id.uid]))
                 return "in Trash" if old.trash else "removed"
         except ConnectionLost:
@@ -182,8 +182,3 @@ async def _retire(account: Account, draft_id: DraftId, old: _Old) -> str:
         except MailError:
             break
     return "left"
-
-
-async def _still_there(view: View, uid: int) -> bool:
-    items = (await view.fetch([uid], wire("FLAGS"))).get(uid)
-    return items is not None and not has_flag(flags_of(items), "\\Deleted")

@@ -1,3 +1,5 @@
+"""The `create_draft` tool."""
+
 from typing import Any, Literal
 
 from pydantic import Field

@@ -1,3 +1,5 @@
+"""The `get_draft` tool."""
+
 from ..._shared.mime.writing.draft_id import parse_draft_id
 from ..._shared.serving.arguments import Arguments
 from ..._shared.serving.call import Call

@@ -1,3 +1,5 @@
+"""The `update_draft` tool."""
+
 from typing import Literal
 
 from pydantic import Field

@@ -1,0 +1,79 @@
+"""Drafts with large files, which are neither copied in memory nor uploaded again where the server can copy them."""
+
+import random
+
+import pytest
+
+from imap_mcp._shared.mime.message import Fetched, read
+from imap_mcp.mailbox.drafts.sketch import sketch
+from tests.support.builder import mail
+
+from .stored import files_of, only_draft, save_as_owner, text_of
+
+SCANS = {f"scan-{n}.pdf": b"%PDF-1.4\n" + random.Random(n).randbytes(70_000 + n) for n in range(3)}
+LONG = "Grüße aus der Ferne. " * 5000
+
+
+@pytest.fixture
+def scans(files):
+    for name, data in SCANS.items():
+        (files / name).write_bytes(data)
+    return list(SCANS)
+
+
+def sizes_of(draft):
+    return {each["filename"]: each["size"] for each in draft["attachments"]}
+
+
+def test_a_sketch_reads_as_its_message_does():
+    inner = mail(body=LONG, files=SCANS)
+    raw = mail(body=LONG, html=f"<p>{LONG}</p>", files=SCANS | {"a.txt": LONG.encode(), "a.eml": inner})
+    drawn = sketch([memoryview(raw)], raw)
+    whole, brief = read(Fetched.whole(raw)), read(Fetched.whole(drawn.raw))
+    assert (brief.body, brief.plain, brief.html) == (whole.body, whole.plain, whole.html)
+    assert [each._replace(size=drawn.sizes.get(each.part_id, each.size)) for each in brief.attachments] == (
+        whole.attachments
+    )
+    assert sorted(drawn.sizes.values()) == sorted(map(len, [*SCANS.values(), LONG.encode()]))
+
+
+async def test_large_files_survive_every_kind_of_edit(any_account, writer, scans):
+    async with writer(any_account) as agent:
+        draft = await agent.call("create_draft", body="会" * 30_000, attachments=scans[:2])
+        assert draft["body"].startswith("会会会")
+        for change, names in [
+            ({"subject": "Scans"}, scans[:2]),
+            ({"body": "New", "attachments": scans[1:]}, scans),
+            ({"remove_attachments": scans[:1]}, scans[1:]),
+        ]:
+            draft = await agent.call("update_draft", draftId=draft["draftId"], **change)
+            assert files_of(only_draft(any_account)) == {name: SCANS[name] for name in names}
+            assert sizes_of(draft) == {name: len(SCANS[name]) for name in names}
+
+
+async def test_a_forward_carries_large_files(account, writer):
+    uid = account.deliver(mail(body="See these.", files=SCANS))
+    async with writer(account) as agent:
+        draft = await agent.call("create_draft", body="Hi", forward_uid=uid)
+    assert files_of(only_draft(account)) == SCANS and "See these." in draft["body"]
+    assert sizes_of(draft) == {name: len(data) for name, data in SCANS.items()}
+
+
+FAULTS = {
+    "none": lambda line: None,
+    "refused": lambda line: line.rewrite(";UID=", ";UID=99", side="client"),
+    "range ignored": lambda line: line.rewrite(r"/;PARTIAL=[\d.]+", "", side="client"),
+    "cut before": lambda line: line.cut_on("CATENATE \\(", once=False),
+    "cut after": lambda line: line.cut_on("APPENDUID", side="server"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+async def test_the_server_copies_the_files_of_an_edit_if_it_can(account, writer, relay, fault):
+    save_as_owner(account, files=SCANS)
+    FAULTS[fault](line := relay())
+    async with writer(account.via(line)) as agent:
+        (row,) = (await agent.call("list_messages", mailbox="Drafts"))["messages"]
+        await agent.call("update_draft", draftId=row["draftId"], body="New")
+    assert files_of(only_draft(account)) == SCANS and text_of(only_draft(account)).strip() == "New"
+    assert (line.bytes_from_client < 10_000) == (fault in ("none", "cut after"))
