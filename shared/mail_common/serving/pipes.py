@@ -66,6 +66,7 @@ def _is_pipe(descriptor: int) -> bool:
 
 @contextmanager
 def _taken(standard: int, substitute: int) -> Iterator[Pipe]:
+    assert sys.platform != "win32"
     private, blocking = os.dup(standard), os.get_blocking(standard)
     os.dup2(substitute, standard)
     os.set_blocking(private, False)
