@@ -64,15 +64,16 @@ def _is_pipe(descriptor: int) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)  # Node gives its children sockets.
 
 
-@contextmanager
-def _taken(standard: int, substitute: int) -> Iterator[Pipe]:
-    assert sys.platform != "win32"
-    private, blocking = os.dup(standard), os.get_blocking(standard)
-    os.dup2(substitute, standard)
-    os.set_blocking(private, False)
-    try:
-        yield Pipe(private)
-    finally:
-        os.set_blocking(private, blocking)
-        os.dup2(private, standard)
-        os.close(private)
+if sys.platform != "win32":
+
+    @contextmanager
+    def _taken(standard: int, substitute: int) -> Iterator[Pipe]:
+        private, blocking = os.dup(standard), os.get_blocking(standard)
+        os.dup2(substitute, standard)
+        os.set_blocking(private, False)
+        try:
+            yield Pipe(private)
+        finally:
+            os.set_blocking(private, blocking)
+            os.dup2(private, standard)
+            os.close(private)
