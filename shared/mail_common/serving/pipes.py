@@ -51,12 +51,12 @@ class Pipe:
 @contextmanager
 def standard_pipes() -> Iterator[tuple[Any, ...]]:
     """The arguments for the SDK's `stdio_server`: none where it takes threads: on Windows, a terminal or a file."""
-    if sys.platform == "win32" or sys.stderr is None or not all(map(_is_pipe, (0, 1))):
+    if sys.platform != "win32" and sys.stderr is not None and all(map(_is_pipe, (0, 1))):
+        # As with the SDK's own, stray reads and prints, a child's too, must miss the client.
+        with Path(os.devnull).open("rb") as nothing, _taken(0, nothing.fileno()) as stdin, _taken(1, 2) as stdout:
+            yield stdin, stdout
+    else:
         yield ()
-        return
-    # As with the SDK's own, stray reads and prints, a child's too, must miss the client.
-    with Path(os.devnull).open("rb") as nothing, _taken(0, nothing.fileno()) as stdin, _taken(1, 2) as stdout:
-        yield stdin, stdout
 
 
 def _is_pipe(descriptor: int) -> bool:
