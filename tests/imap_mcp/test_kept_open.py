@@ -58,12 +58,18 @@ async def test_an_inbox_that_was_rebuilt_is_not_taken_for_the_old_one(large, con
         assert await newest(agent) == []
 
 
-async def test_an_inbox_that_was_renamed_away_is_not_followed(large, connect):
+@pytest.mark.parametrize("name", ["Old", "Replaced"])
+@pytest.mark.parametrize("arrivals", [[], ["New"]])
+async def test_an_inbox_that_was_renamed_away_is_not_followed(large, connect, name, arrivals):
+    large.create("Replaced")
     async with connect("imap", large.env()) as agent:
         await newest(agent)
-        large.rename("INBOX", "Old")
-        large.deliver(mail("New"))
-        assert [row["subject"] for row in await newest(agent)] == ["New"]
+        if name == "Replaced":
+            large.delete(name)
+        large.rename("INBOX", name)
+        for subject in arrivals:
+            large.deliver(mail(subject))
+        assert [row["subject"] for row in await newest(agent)] == arrivals
 
 
 async def test_another_folder_that_was_replaced_is_not_taken_for_the_old_one(account, connect, monkeypatch):

@@ -98,10 +98,6 @@ def listed_name(value: Any) -> str:
     return "INBOX" if name.upper() == "INBOX" else name
 
 
-def listed_names(replies: Replies) -> set[str]:
-    return {listed_name(values[3]) for values in replies.data("LIST") if len(values) > 3}
-
-
 def statuses(replies: Replies) -> dict[str, dict[str, int | None]]:
     """What STATUS said of each folder, by its wire name."""
     figures: dict[str, dict[str, int | None]] = {}

@@ -9,7 +9,7 @@ from typing import TypeVar
 from ..account.endpoint import Endpoint
 from ..errors import MailError
 from .connection import Connection, ConnectionLost
-from .folders import Folders, listed_names
+from .folders import Folders
 from .login import open_connection
 from .replies import Replies
 from .wire import Wire, wire
@@ -113,7 +113,6 @@ class Pool:
         replies = await connection.run(*naming, listing(connection))
         if not replies.done[-1].ok:
             raise replies.done[-1].error("list the folders")
-        connection.listed = listed_names(replies)
         self.learn_folders(connection, replies)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..errors import MailError
 from .connection import Connection, together
-from .folders import Folder, listed_names, statuses
+from .folders import Folder, statuses
 from .replies import Done, Items, Replies, items_of, number
 from .wire import Wire, wire
 
@@ -131,19 +131,16 @@ class View:
         """Go on in the folder that `last` left open. None unless the session proves to be up to date."""
         self.connection.opened, self._ready = self, False
         checks = [*_CATCH_UP, wire("FETCH * (UID)"), wire("STATUS {} (UIDVALIDITY MESSAGES)", self.folder.wire_name)]
-        checks.append(wire('LIST "" "*"'))
         batch = await self.connection.exchange([*checks, *commands])
-        replies = Replies(
-            [batch.done[tag] for tag in batch.tags[len(checks) :]], batch.untagged[batch.first_ended_at :]
-        )
+        done = [batch.done[tag] for tag in batch.tags[len(checks) :]]
+        # Dovecot goes on serving an inbox that was renamed away. Its only sign is a warning while it catches up.
+        if any(reply[0][:3].upper() == b"NO " for reply in batch.untagged):
+            return None
         # Only what came after the first NOOP's end counts, so a server that put it off fails the check.
+        replies = Replies(done, batch.untagged[batch.first_ended_at :])
         newest = next(replies.data("FETCH"), None)
         status = statuses(replies).get(self.folder.wire_name, {})
         exists, uid = (number(newest[0]), number(items_of(newest).get("UID"))) if newest else (None, None)
-        # Dovecot follows an inbox that was renamed away, and the only sign of that is a new name among the folders.
-        before, self.connection.listed = self.connection.listed, listed_names(replies)
-        if before != self.connection.listed:
-            return None
         if not (exists and uid) or (status.get("UIDVALIDITY"), status.get("MESSAGES")) != (last.validity, exists):
             return None
         self._accept(last.validity)
