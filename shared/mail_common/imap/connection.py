@@ -53,7 +53,7 @@ class Connection:
     def learn_capabilities(self, words: Iterable[str]) -> None:
         self.capabilities = frozenset(word.upper() for word in words)
         small = _SMALL_LITERAL_BYTES if self.has("LITERAL-") else -1
-        self.protocol.uninvited_bytes = float("inf") if self.has("LITERAL+") else small
+        self.protocol.outgoing.uninvited_bytes = float("inf") if self.has("LITERAL+") else small
 
     def uid_sets(self, uids: Iterable[int]) -> list[Wire]:
         """The UIDs as sets that this server takes in one command each."""

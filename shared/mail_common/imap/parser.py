@@ -1,6 +1,8 @@
 """Server replies as values. No I/O: bytes go in, in pieces of any size, and the same replies come out."""
 
+import io
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..limits import SERVER_REPLY_BYTES
@@ -8,17 +10,16 @@ from ..limits import SERVER_REPLY_BYTES
 #: One reply as it came: its text, then each literal followed by the text after it.
 Pieces = list[bytes]
 
-_LITERAL = re.compile(rb"\{(\d{1,12})\}$")
+_LITERAL = re.compile(rb"\{(\d{1,12})\}")
 # These end in free text, where a closing {5} announces no literal (RFC 3501 §7.1).
 _FREE_TEXT = re.compile(rb"\+|\S+ (?:OK|NO|BAD|BYE|PREAUTH)\b", re.IGNORECASE)
-_TOKEN = re.compile(
-    rb"""([()])
-    | ("[^"\\]*+(?>\\.[^"\\]*+)*+)"?
-    | (~?\{\d++\}$)
-    | ((?i:BODY|BINARY)\[[^\[\]]*+\][^ ()]*+|[^ ()"]++)""",
-    re.VERBOSE | re.DOTALL,
+# What may hold spaces and brackets: a string, without its closing quote, or the section after BODY.
+_UNBROKEN = re.compile(
+    rb"""( "[^"\\]*+(?>\\.[^"\\]*+)*+ | \[(?<=(?i:BODY)\[)[^\[\]]*+\][^ ()]*+ )"?""", re.VERBOSE | re.DOTALL
 )
 _ESCAPE = re.compile(rb'\\(["\\])')
+_SYNTAX = frozenset(['"', "(", ")", "NIL", "nil"])
+_QUOTE, _BACKSLASH = b'"\\'
 
 
 class ReplyTooLarge(Exception):
@@ -26,67 +27,108 @@ class ReplyTooLarge(Exception):
 
 
 class Splitter:
-    """Cuts the byte stream into replies."""
+    """Cuts the byte stream into replies. A literal is held once, however many pieces it comes in."""
 
     def __init__(self) -> None:
-        self._buffer = bytearray()
+        #: Takes the bytes of the next literal as they come. In its reply, that literal is then empty.
+        self.sink: Callable[[bytes], object] | None = None
+        self._line = bytearray()
         self._pieces: Pieces = []
-        self._held = 0
-        self._literal: int | None = None
-        self._scanned = 0
+        self._reply_bytes = 0
+        self._literal = io.BytesIO()
+        self._literal_left = 0
 
     @property
     def empty(self) -> bool:
-        return not self._buffer and not self._pieces
+        return not self._line and not self._pieces
 
     def feed(self, data: bytes) -> list[Pieces]:
         """The replies that `data` completes."""
-        buffer, at, replies = self._buffer, 0, []
-        buffer += data
-        while True:
-            if self._literal is not None:
-                if len(buffer) - at < self._literal:
-                    break
-                self._pieces.append(bytes(memoryview(buffer)[at : at + self._literal]))
-                at, self._literal = at + self._literal, None
-            end = buffer.find(b"\n", max(at, self._scanned))
-            if end < 0:
-                break
-            line, at = bytes(buffer[at:end]).removesuffix(b"\r"), end + 1
-            if reply := self._take_line(line):
-                replies.append(reply)
-        del buffer[:at]
-        self._scanned = len(buffer) if self._literal is None else 0
-        if max(self._held, len(buffer)) > SERVER_REPLY_BYTES:
+        replies = []
+        at = self._fill_literal(data, 0) if self._literal_left else 0
+        while (end := data.find(b"\n", at)) >= 0:
+            line, at = data[at:end], end + 1
+            if self._line:
+                line, self._line = b"".join((self._line, line)), bytearray()
+            self._pieces.append(line := line.removesuffix(b"\r"))
+            if line.endswith(b"}") and (size := self._announced(line)) is not None:
+                at = self._start_literal(size, data, at)
+            else:
+                replies.append(self._pieces)
+                self._pieces, self._reply_bytes = [], 0
+        self._line += data[at:]
+        if len(self._line) > SERVER_REPLY_BYTES:
             raise ReplyTooLarge
         return replies
 
-    def _take_line(self, line: bytes) -> Pieces | None:
-        self._pieces.append(line)
-        if line.endswith(b"}") and (size := _LITERAL.search(line[-14:])) and not _FREE_TEXT.match(self._pieces[0]):
-            self._literal = int(size[1])
-            self._held += self._literal + len(line)
+    def _announced(self, line: bytes) -> int | None:
+        """The size of the literal that follows `line`."""
+        size = _LITERAL.fullmatch(line, line.rfind(b"{"))
+        if not size or _FREE_TEXT.match(self._pieces[0]):
             return None
-        reply, self._pieces, self._held = self._pieces, [], 0
-        return reply
+        self._reply_bytes += len(line) + int(size[1])
+        if self._reply_bytes > SERVER_REPLY_BYTES:
+            raise ReplyTooLarge
+        return int(size[1])
+
+    def _start_literal(self, size: int, data: bytes, at: int) -> int:
+        if at + size <= len(data) and not self.sink:
+            self._pieces.append(data[at : at + size])
+            return at + size
+        # BytesIO fills these bytes in place and gives them back uncopied. Their pages cost nothing until then.
+        self._literal, self._literal_left = io.BytesIO(bytes(0 if self.sink else size)), size
+        return self._fill_literal(data, at)
+
+    def _fill_literal(self, data: bytes, at: int) -> int:
+        portion = data[at : at + self._literal_left]
+        (self.sink or self._literal.write)(portion)
+        self._literal_left -= len(portion)
+        if not self._literal_left:
+            self._pieces.append(self._literal.getvalue())
+            self._literal, self.sink = io.BytesIO(), None
+        return at + len(portion)
 
 
 def parse(reply: Pieces) -> list[Any]:
     """Nested lists in which atoms are str, strings are bytes and NIL is None. Unbalanced brackets are forgiven."""
     top: list[Any] = []
     stack = [top]
-    for index in range(0, len(reply), 2):
-        for bracket, string, literal, atom in _TOKEN.findall(reply[index]):
-            if atom:
-                top.append(None if atom in (b"NIL", b"nil") else atom.decode("latin-1"))
-            elif string:
-                top.append(_ESCAPE.sub(rb"\1", string[1:]) if b"\\" in string else string[1:])
-            elif bracket == b"(":
-                top.append(top := [])
-                stack.append(top)
-            elif literal:
-                top.extend(reply[index + 1 : index + 2])
-            elif len(stack) > 1:
-                stack.pop()
-                top = stack[-1]
+    words, unbroken = _words(reply)
+    next_unbroken = iter(unbroken).__next__
+    for word in filter(None, words):
+        if word not in _SYNTAX:
+            top.append(word)
+        elif word == '"':
+            piece = next_unbroken()
+            if isinstance(piece, int):
+                top.append(reply[piece])
+            elif piece[0] == _QUOTE:
+                top.append(_ESCAPE.sub(rb"\1", piece[1:]) if _BACKSLASH in piece else piece[1:])
+            else:
+                top[-1] += piece.decode("latin-1")
+        elif word == "(":
+            top.append(top := [])
+            stack.append(top)
+        elif word != ")":
+            top.append(None)
+        elif len(stack) > 1:
+            stack.pop()
+            top = stack[-1]
     return stack[0]
+
+
+def _words(reply: Pieces) -> tuple[list[str], list[bytes | int]]:
+    """The reply's words, with a quote in place of each string, section and literal; and those, literals by index.
+
+    Taking them out first leaves text that plain splitting cuts up, at a fraction of a pattern's cost.
+    """
+    runs: list[bytes] = []
+    unbroken: list[bytes | int] = []
+    for index in range(1, len(reply), 2):
+        pieces = _UNBROKEN.split(reply[index - 1].rpartition(b"{")[0].removesuffix(b"~"))
+        runs += pieces[::2]
+        unbroken += [*pieces[1::2], index]
+    pieces = _UNBROKEN.split(reply[-1])
+    runs += pieces[::2]
+    unbroken += pieces[1::2]
+    return b' " '.join(runs).decode("latin-1").replace("(", " ( ").replace(")", " ) ").split(" "), unbroken

@@ -5,19 +5,21 @@ long as each later one starts by opening a folder: servers finish all else befor
 """
 
 import asyncio
+import contextvars
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from aioimaplib import Command, IMAP4ClientProtocol
+from aioimaplib import IMAP4ClientProtocol
 
+from .outgoing import Outgoing
 from .parser import Pieces, ReplyTooLarge, Splitter
 from .replies import Done
 from .wire import Wire
 
-_WRITE_BYTES = 256 * 1024
+_UNREAD_BYTES = 256 * 1024
 
 
 class Lost(Exception):
@@ -37,21 +39,13 @@ class Batch:
     first_ended_at: int = 0
 
 
-class _Chunk(NamedTuple):
-    tag: bytes
-    data: bytes | Iterator[bytes]
-    #: The server must invite what follows.
-    waits: bool = False
-
-
 class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     transport: asyncio.Transport
 
     def __init__(self, silence_seconds: float) -> None:
         super().__init__(asyncio.get_running_loop())
         self.silence_seconds = silence_seconds
-        #: The longest literal that needs no invitation (RFC 7888).
-        self.uninvited_bytes: float = -1
+        self.outgoing = Outgoing()
         self.lost: Lost | None = None
         self.greeting: asyncio.Future[bytes] = self.loop.create_future()
         #: Set while idling: is told of each untagged reply, and of the invitation.
@@ -60,8 +54,6 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         self._splitter = Splitter()
         self._batches: deque[Batch] = deque()
         self._by_tag: dict[bytes, Batch] = {}
-        self._unsent: deque[_Chunk] = deque()
-        self._awaits_invitation: bytes | None = None
         self._paused = False
         self._farewell = ""
         self._watchdog: asyncio.TimerHandle | None = None
@@ -81,22 +73,17 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         """By the wall clock, which also runs while the machine sleeps."""
         return abs(time.time() - self._last_answered)
 
-    def send(self, commands: Sequence[Wire], answer: str | None = None) -> Batch:
+    def send(self, commands: list[Wire], answer: str | None = None) -> Batch:
         """Put the commands on the wire. `answer` is the line that follows the last one, once the server invites it."""
         batch = Batch([self.new_tag().encode() for _ in commands], self.loop.create_future())
         if self.lost:
             batch.finished.set_result(self.lost)
             return batch
-        chunks = [
-            chunk for tag, command in zip(batch.tags, commands, strict=True) for chunk in self._chunks(tag, command)
-        ]
-        if answer is not None:
-            chunks[-1:] = [chunks[-1]._replace(waits=True), _Chunk(batch.tags[-1], f"{answer}\r\n".encode())]
+        self.outgoing.add(batch.tags, commands, answer)
         if not self._batches:
             self.watch()
         self._batches.append(batch)
         self._by_tag.update(dict.fromkeys(batch.tags, batch))
-        self._unsent += chunks
         # What the views of many folders send in one turn of the loop leaves in one piece.
         self.loop.call_soon(self._write)
         return batch
@@ -104,7 +91,20 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     def watch(self) -> None:
         """Count the server's silence from now."""
         self.last_heard = self.loop.time()
-        self._check_silence(starting=True)
+        self._watchdog = self._watchdog or self._next_check()
+
+    @contextmanager
+    def streaming(self) -> Iterator[asyncio.StreamReader]:
+        """A reader that gets the next literal in place of its reply. The server is held back while it lies unread."""
+        reader = asyncio.StreamReader(_UNREAD_BYTES)
+        reader.set_transport(self.transport)
+        self._splitter.sink = reader.feed_data
+        try:
+            yield reader
+        finally:
+            self._splitter.sink = None
+            if not self.lost and (self.busy or not self.transport.is_reading()):
+                self.drop()
 
     def drop(self, why: str = "closed") -> None:
         self.lost = self.lost or Lost(why, self._farewell)
@@ -114,7 +114,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
             self._watchdog.cancel()
         if not self.greeting.done():
             self.greeting.set_result(b"")
-        self._unsent.clear()
+        self.outgoing, self._splitter = Outgoing(), Splitter()  # Each may hold most of a large message.
+        self._by_tag.clear()
         while self._batches:
             self._finish(self._batches[0], self.lost)
 
@@ -170,8 +171,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     def _receive_invitation(self) -> None:
         if self.listener:
             self.listener(b"+")
-        elif self._awaits_invitation:
-            self._awaits_invitation = None
+        elif self.outgoing.waiting:
+            self.outgoing.waiting = None
             self._write()
         else:
             self.transport.write(b"\r\n")  # A refused token is explained in a challenge, which must be answered.
@@ -181,10 +182,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         batch.done[tag] = Done(status.upper(), text)
         if tag == batch.tags[0]:
             batch.first_ended_at = len(batch.untagged)
-        if tag == self._awaits_invitation:
-            # Refused before its literal, which the server would now read as commands.
-            self._unsent = deque(chunk for chunk in self._unsent if chunk.tag != tag)
-            self._awaits_invitation = None
+        if tag == self.outgoing.waiting:
+            self.outgoing.withdraw()
             self._write()
         if len(batch.done) == len(batch.tags):
             self._finish(batch, None)
@@ -195,37 +194,26 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         if not batch.finished.done():
             batch.finished.set_result(lost)
 
-    def _chunks(self, tag: bytes, command: Wire) -> Iterator[_Chunk]:
-        lines, literals = command.lines()
-        # The library refuses a line break in a command: a second guard behind our encoder.
-        name, *arguments = lines[0].split(" ", 1)
-        lines[0] = str(Command(name, tag.decode(), *arguments, loop=self.loop))
-        for line, literal in zip(lines, literals, strict=False):
-            waits = len(literal) > self.uninvited_bytes
-            yield _Chunk(tag, f"{line}{{{len(literal)}{'' if waits else '+'}}}\r\n".encode(), waits)
-            yield _Chunk(tag, literal if isinstance(literal, bytes) else iter(literal))
-        yield _Chunk(tag, f"{lines[-1]}\r\n".encode())
-
     def _write(self) -> None:
-        while self._unsent and not (self._awaits_invitation or self._paused or self.lost):
-            data = bytearray()
-            while self._unsent and not self._awaits_invitation and len(data) < _WRITE_BYTES:
-                chunk = self._unsent.popleft()
-                if isinstance(chunk.data, bytes):
-                    data += chunk.data
-                elif (block := next(chunk.data, None)) is not None:
-                    data += block
-                    self._unsent.appendleft(chunk)
-                self._awaits_invitation = chunk.tag if chunk.waits else None
-            self.transport.write(data)
+        try:
+            while not self._paused and (portion := self.outgoing.portion()):
+                self.transport.write(portion)
+        except Exception:
+            self.drop()  # The server is left in mid-command.
+            raise
 
-    def _check_silence(self, *, starting: bool = False) -> None:
-        if self._watchdog:
-            self._watchdog.cancel()
-        if not starting and (not self._batches or self.listener):
-            return
+    def _next_check(self) -> asyncio.TimerHandle:
+        # In an empty context, since the timer outlives the call that set it and would keep its arguments.
         deadline = self.last_heard + self.silence_seconds
-        if self.loop.time() >= deadline:
+        return self.loop.call_at(deadline, self._check_silence, context=contextvars.Context())
+
+    def _check_silence(self) -> None:
+        self._watchdog = None
+        if not self._batches or self.listener:
+            return
+        if not self.transport.is_reading():  # It is we who keep the server waiting.
+            self.watch()
+        elif self.loop.time() >= self.last_heard + self.silence_seconds:
             self.drop("silent")
         else:
-            self._watchdog = self.loop.call_at(deadline, self._check_silence)
+            self._watchdog = self._next_check()

@@ -102,12 +102,15 @@ class Replies(NamedTuple):
 def items_of(values: list[Any]) -> Items:
     """The named values of a parsed FETCH or STATUS reply."""
     pairs = values[2] if len(values) > 2 and isinstance(values[2], list) else []
-    return {_item_name(name): value for name, value in zip(pairs[::2], pairs[1::2], strict=False)}
+    return {
+        name.upper() if "[" not in name else _section_name(name.upper()): value
+        for name, value in zip(pairs[::2], pairs[1::2], strict=False)
+        if isinstance(name, str)
+    }
 
 
-def _item_name(name: object) -> str:
-    upper = name.upper() if isinstance(name, str) else ""
-    return f"{match[0]}]" if upper.startswith("BODY[") and (match := _SECTION.match(upper)) else upper
+def _section_name(name: str) -> str:
+    return f"{match[0]}]" if (match := _SECTION.match(name)) else name
 
 
 def flags_of(items: Items) -> list[str]:

@@ -53,3 +53,14 @@ def test_search_replies(line, uids):
 )
 def test_dates_received(value, seconds):
     assert parse_received(value) == seconds
+
+
+@pytest.mark.parametrize("step", [1, 7, len(STREAM)])
+def test_a_sink_takes_the_next_literal_only(step):
+    stream, taken, splitter = STREAM * 2, [], Splitter()
+    splitter.sink = taken.append
+    replies = [reply for at in range(0, len(stream), step) for reply in splitter.feed(stream[at : at + step])]
+    expected = Splitter().feed(stream)
+    assert b"".join(taken) == expected[0][1]
+    expected[0][1] = b""
+    assert replies == expected
