@@ -1,6 +1,5 @@
 """The state file: one SQLite database a server, shared by its processes. Each feature declares its own tables."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 
 from platformdirs import user_state_path
 
+from ..digests import digest
 from ..errors import MailError
 from .settings import Settings
 
@@ -23,7 +23,7 @@ class State:
         self._name = settings.program
         self._variable = settings.variable("state_dir")
         self.folder = settings.state_dir or user_state_path(self._name, appauthor=False)
-        self.account = _digest(account)
+        self.account = digest(account)[:24]
         self._db: sqlite3.Connection | None = None
         self._declared: set[str] = set()
 
@@ -43,7 +43,7 @@ class State:
         with self._explained():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.folder / "locks").mkdir(mode=0o700, exist_ok=True)
-        return self.folder / "locks" / _digest(f"{self._name} {self.account} {name}")
+        return self.folder / "locks" / digest(self._name, self.account, name)[:24]
 
     def close(self) -> None:
         if self._db:
@@ -89,7 +89,3 @@ class State:
         except (sqlite3.Error, OSError) as error:
             self.close()
             raise self.unavailable(error) from error
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]

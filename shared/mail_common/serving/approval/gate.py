@@ -1,6 +1,5 @@
 """Chooses who is asked, and turns a person's yes into one run of the tool. Nothing that the model writes can do so."""
 
-import hashlib
 import secrets
 import time
 from collections import deque
@@ -14,6 +13,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from ...account.settings import Settings
+from ...digests import digest
 from ...errors import MailError
 from ...limits import APPROVAL_SECONDS, APPROVAL_WAIT_SECONDS, DECLINES
 from ..arguments import Arguments
@@ -150,12 +150,12 @@ class Gate:
         """The digest that a repeated call brings a yes for. A ticket is spent by its first answer."""
         if not (response := form.response()) or response[0] not in self._tickets:
             return None
-        asker, digest, expires = self._tickets.pop(response[0])
+        asker, approved, expires = self._tickets.pop(response[0])
         if response[1] != "yes":
             raise self._declined(tool, response[1])
         if time.time() > expires:
             raise expired()
-        return digest if asker == tool else None
+        return approved if asker == tool else None
 
     def _declined(self, tool: str, answer: Answer) -> MailError:
         self._declines.append(time.monotonic())
@@ -180,4 +180,4 @@ class Gate:
 
 def _key(tool: str, args: Arguments) -> str:
     """What identical calls have in common."""
-    return hashlib.sha256(ascii((tool, args.model_dump())).encode()).hexdigest()
+    return digest(tool, args.model_dump())

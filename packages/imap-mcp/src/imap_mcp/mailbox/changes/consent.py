@@ -1,10 +1,10 @@
 """When a change needs the person's yes, and what they are shown."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..._shared.digests import digest
 from ..._shared.guard.budget import shorten
 from ..._shared.imap.connection import Connection
 from ..._shared.imap.folders import Folder
@@ -41,10 +41,6 @@ def messages(count: int) -> str:
     return f"{count:,} message{'' if count == 1 else 's'}"
 
 
-def digest_of(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
-
-
 async def get_consent(account: Account, call: Call, proposal: Proposal, groups: list[Group]) -> None:
     """Return only if the change may go ahead."""
     count = sum(len(group.uids) for group in groups)
@@ -59,9 +55,9 @@ async def get_consent(account: Account, call: Call, proposal: Proposal, groups: 
     lines += [("Named just before, without approval", messages(earlier))] if earlier else []
     lines += await account.read(lambda connection: sample_lines(connection, groups))
     covered = [(group.folder.wire_name, group.validity, format_uids(group.uids)) for group in groups]
-    digest = digest_of(proposal._replace(destination=None), destination and destination.wire_name, covered)
+    facts = digest(proposal._replace(destination=None), destination and destination.wire_name, covered)
     title = f"{proposal.verb} {messages(count)}?"
-    call.require_approval(Question(title, proposal.verb, digest, lines, proposal.warnings))
+    call.require_approval(Question(title, proposal.verb, facts, lines, proposal.warnings))
     with account.state.transaction(_TABLES) as db:
         db.execute("DELETE FROM unasked WHERE account = ?", (account.state.account,))
 

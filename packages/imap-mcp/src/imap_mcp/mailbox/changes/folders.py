@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from ..._shared.digests import digest
 from ..._shared.errors import MailError, invalid_argument
 from ..._shared.imap.connection import Connection, ConnectionLost
 from ..._shared.imap.folders import Folder, Folders, listed_name
@@ -16,7 +17,7 @@ from ..account import Account
 from ..new_mail.marks import rename_marks
 from ..search.commands import search
 from ..search.selections import Group
-from .consent import NO_UNDO, digest_of, messages, sample_lines
+from .consent import NO_UNDO, messages, sample_lines
 from .destinations import risks_of
 from .folder_names import new_folder
 from .journal import rename_in_journals
@@ -60,8 +61,8 @@ async def rename(account: Account, call: Call, typed: str, new_name: str) -> Man
         lines += [("Messages", "not known" if count is None else str(count)), ("Subfolders", str(len(children)))]
         warnings = ["Filters and mail programs that use the old name may stop working. To undo this, rename it back."]
         warnings += await risks_of(account, connection, new)
-        digest = digest_of("rename", old.wire_name, new.wire_name, sorted(each.wire_name for each in children))
-        question = Question("Rename this folder?", "Rename", digest, lines, warnings)
+        facts = digest("rename", old.wire_name, new.wire_name, sorted(each.wire_name for each in children))
+        question = Question("Rename this folder?", "Rename", facts, lines, warnings)
         return old, new, question, await _subscriptions(connection)
 
     async def act() -> Managed:
@@ -98,9 +99,9 @@ async def delete(account: Account, call: Call, typed: str) -> tuple[Managed, int
         warnings = [NO_UNDO, *([f"Its {messages(len(uids))} {fate}."] if uids else [])]
         if await is_shared(connection, folder):
             warnings.append("The folder is shared: other people lose it too.")
-        digest = digest_of("delete", folder.wire_name, view.validity, format_uids(uids))
+        facts = digest("delete", folder.wire_name, view.validity, format_uids(uids))
         return group, Question(
-            "Delete this folder?", "Delete", digest, lines + await sample_lines(connection, [group]), warnings
+            "Delete this folder?", "Delete", facts, lines + await sample_lines(connection, [group]), warnings
         )
 
     async def act() -> Managed:
