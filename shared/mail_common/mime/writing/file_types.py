@@ -4,7 +4,9 @@ import io
 import re
 from functools import cache
 
-from .chunks import Chunk, blocks, excerpt
+from ...limits import MIME_DEPTH
+from ..parts import Part, parse_message
+from .chunks import Chunk, blocks, decoded, excerpt
 
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN = "application/vnd.oasis.opendocument."
@@ -114,7 +116,7 @@ def is_program(filename: str, data: Chunk) -> bool:
     """By name or by content, also inside a zip archive or an attached message."""
     if _is_program_itself(filename, data):
         return True
-    return ending(filename) == "eml" and _message_holds_program(bytes(data))
+    return ending(filename) == "eml" and _part_holds_program(parse_message(bytes(data)))
 
 
 def _is_program_itself(filename: str, data: Chunk) -> bool:
@@ -163,11 +165,9 @@ def _archive_holds_program(data: Chunk) -> bool:
     return any(ending(name) in _PROGRAMS or name.endswith("vbaProject.bin") for name in names)
 
 
-def _message_holds_program(data: bytes) -> bool:
-    from email import message_from_bytes
-
-    try:
-        parts = [(part.get_filename() or "", part.get_payload(decode=True)) for part in message_from_bytes(data).walk()]
-    except RecursionError:
+def _part_holds_program(part: Part, depth: int = 0) -> bool:
+    if part.overflows or depth >= MIME_DEPTH:  # What is not looked into could be one.
         return True
-    return any(isinstance(body, bytes) and _is_program_itself(name, body) for name, body in parts)
+    if part.children:
+        return any(_part_holds_program(child, depth + 1) for child in part.children)
+    return _is_program_itself(part.filename, decoded(part.body or b"", part.encoding))

@@ -36,6 +36,12 @@ class Saved:
         self._blocks = layout.add(self.root)
         self.files = layout.files
 
+    @property
+    def ends_after_its_parts(self) -> bool:
+        """Whether it is certain that its last bytes belong to no part."""
+        last = self.root.children[-1].body if self.root.is_multipart and self.root.children else None
+        return self.content[-len(last) :] != last if last else False
+
     @cached_property
     def _body(self) -> Body:
         body = Body(self._source)

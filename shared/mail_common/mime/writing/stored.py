@@ -9,7 +9,7 @@ from ..headers import Headers
 from ..wrapped import is_encrypted
 from .addresses import Address, Recipients, choose_identity, parse_header_addresses
 from .bodies import html_as_text, is_markdown
-from .chunks import MessageData
+from .chunks import Chunk, MessageData
 from .draft_id import given_message_id
 from .fields import field, join_fields
 from .prepared import Prepared, PreparedFile
@@ -49,8 +49,7 @@ def is_ours(headers: Headers) -> bool:
 
 def prepare_draft(raw: bytes, identities: Sequence[Address]) -> Prepared:
     """The draft as it goes out. Its From must be an identity; the allowlist and the limits are the caller's."""
-    # SMTP ends the last line, so what is shown and checked must have that ending too.
-    saved = Saved(raw if raw.endswith((b"\n", b"\r")) else raw + b"\r\n")
+    saved, content = _with_last_line_ended(raw)
     headers = saved.headers
     _check_sendable(saved)
     sender = _sender(headers, identities)
@@ -74,8 +73,19 @@ def prepare_draft(raw: bytes, identities: Sequence[Address]) -> Prepared:
         missing_images=(),
         # An empty Cc, as Thunderbird and webmails leave it, is a syntax error to strict servers.
         fields=tuple(each for each in saved.fields if each.value and not _PRIVATE.fullmatch(each.name)),
-        content=(saved.content,),
+        content=content,
     ).stamp(message_id=None if own_id else given_message_id(raw, sender.domain))
+
+
+def _with_last_line_ended(raw: bytes) -> tuple[Saved, tuple[Chunk, ...]]:
+    """SMTP ends the last line, so what is shown and checked must have that ending too."""
+    saved = Saved(raw)
+    if raw.endswith((b"\n", b"\r")):
+        return saved, (saved.content,)
+    if saved.ends_after_its_parts:
+        return saved, (saved.content, b"\r\n")  # It changes no part, so a large draft need not be copied for it.
+    saved = Saved(raw + b"\r\n")
+    return saved, (saved.content,)
 
 
 def _check_sendable(saved: Saved) -> None:

@@ -74,3 +74,18 @@ def test_types_and_sizes(folder):
     assert load_files(FilePolicy(folder, ("documents", ".ZIP")), ["a.zip"], 1000)[0].content_type == "application/zip"
     with pytest.raises(MailError, match="message_too_large"):
         load_files(FilePolicy(folder, ("zip",)), ["a.zip"], 10)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        b'Content-Disposition: attachment; filename="=?utf-8?b?cnVuLmV4ZQ==?="\r\n\r\nHi',
+        b"Content-Type: message/rfc822\r\n\r\n" * 60 + b"\r\n#!/bin/sh",
+        b"Content-Type: multipart/mixed; boundary=b\r\n\r\n" + b"--b\r\n\r\nHi\r\n" * 2500 + b"--b\r\n\r\n#!/bin/sh",
+    ],
+    ids=["under an encoded name", "very deep", "after very many parts"],
+)
+def test_a_program_in_an_attached_message_is_refused(folder, message):
+    (folder / "mail.eml").write_bytes(message)
+    with pytest.raises(MailError, match="a program or a script"):
+        load_files(FilePolicy(folder), ["mail.eml"], 10**6)

@@ -111,3 +111,12 @@ def test_everyone_whom_the_headers_name_is_checked(entries):
     named = {box.address for name in ("To", "Cc", "Bcc") for box in filed.addresses(name)}
     assert named == set(wires(prepared.recipients.all))
     assert "Bcc" not in parsed(bytes(prepared.data()))
+
+
+@pytest.mark.parametrize("closing", [b"\r\n--b--", b""])
+def test_a_last_line_without_its_end_is_shown_as_it_goes_out(closing):
+    parts = b"--b\r\n\r\nHello\r\n--b\r\nContent-Disposition: attachment; filename=a.txt\r\n\r\nFigures"
+    raw = f"{FROM}\r\n{TO}\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n".encode() + parts + closing
+    prepared = prepare_draft(raw, IDENTITIES)
+    sent = bytes(prepared.data())
+    assert sent.endswith(parts + closing + b"\r\n") and prepare_draft(sent, IDENTITIES).files == prepared.files
