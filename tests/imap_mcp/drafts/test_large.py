@@ -5,7 +5,7 @@ import random
 import pytest
 
 from imap_mcp._shared.mime.message import Fetched, read
-from imap_mcp.mailbox.drafts.sketch import sketch
+from imap_mcp.mailbox.drafts.sketch import Sketch
 from tests.support.builder import mail
 
 from .stored import files_of, only_draft, save_as_owner, text_of
@@ -28,13 +28,11 @@ def sizes_of(draft):
 def test_a_sketch_reads_as_its_message_does():
     inner = mail(body=LONG, files=SCANS)
     raw = mail(body=LONG, html=f"<p>{LONG}</p>", files=SCANS | {"a.txt": LONG.encode(), "a.eml": inner})
-    drawn = sketch([memoryview(raw)], raw)
-    whole, brief = read(Fetched.whole(raw)), read(Fetched.whole(drawn.raw))
+    sketch = Sketch([raw])
+    whole, brief = read(Fetched.whole(raw)), read(Fetched.whole(sketch.raw))
     assert (brief.body, brief.plain, brief.html) == (whole.body, whole.plain, whole.html)
-    assert [each._replace(size=drawn.sizes.get(each.part_id, each.size)) for each in brief.attachments] == (
-        whole.attachments
-    )
-    assert sorted(drawn.sizes.values()) == sorted(map(len, [*SCANS.values(), LONG.encode()]))
+    assert list(map(sketch.with_true_size, brief.attachments)) == whole.attachments
+    assert b"JVBERi0x" in raw and b"JVBERi0x" not in sketch.raw  # How each scan starts in base64.
 
 
 async def test_large_files_survive_every_kind_of_edit(any_account, writer, scans):

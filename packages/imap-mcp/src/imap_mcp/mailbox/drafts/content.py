@@ -1,6 +1,6 @@
 """A draft as its tools show it, before its text is cut into pages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..._shared.guard.cleaning import clean
@@ -18,7 +18,7 @@ from ..account import Account
 from ..messages.content import shapes_in
 from ..messages.download import Download, download, off_loop, whole_message
 from .folders import drafts_folder
-from .sketch import sketch
+from .sketch import Sketch
 
 Fields = dict[str, Any]
 
@@ -38,19 +38,18 @@ async def read_draft(account: Account, draft_id: DraftId) -> Fields:
         return found
 
     found = await account.read(fetch)
-    fields = await off_loop({draft_id.uid: found}, lambda: _describe(found.fetched, {}))
+    fields = await off_loop({draft_id.uid: found}, lambda: _describe(found.fetched))
     return fields | {"draftId": str(draft_id), "warning": _SENT if has_sent_mark(found.flags) else None}
 
 
-def describe(data: MessageData, stored: bytes = b"") -> Fields:
-    """Every field but the id, with `body` whole and clean. `stored` is the version that `data` was edited from."""
-    raw, sizes = sketch(data.chunks, stored)
-    return _describe(Fetched.whole(raw), sizes)
+def describe(data: MessageData) -> Fields:
+    """Every field but the id, with `body` whole and clean."""
+    sketch = Sketch(data.chunks)
+    return _describe(Fetched.whole(sketch.raw), sketch.with_true_size)
 
 
-def _describe(fetched: Fetched, sizes: Mapping[str, int]) -> Fields:
+def _describe(fetched: Fetched, mend: Callable[[Attachment], Attachment] = lambda file: file) -> Fields:
     message = read(fetched, full_links=True)
-    files = (each._replace(size=sizes.get(each.part_id, each.size)) for each in own_files(message.attachments))
     headers = message.headers
     people = {name: [format_addresses([box]) for box in headers.addresses(name)] for name in ("to", "cc", "bcc")}
     return {
@@ -64,7 +63,7 @@ def _describe(fetched: Fetched, sizes: Mapping[str, int]) -> Fields:
         "threading": _threading(headers),
         "body": clean(_body(message)),
         "has_html": bool(message.html) or None,
-        "attachments": [each._asdict() for each in files],
+        "attachments": [mend(each)._asdict() for each in own_files(message.attachments)],
         "suspicious": shapes_in(message) or None,
         "hidden_text_removed": bool(message.hidden_text) or None,
         "text_html_diverge": message.diverges or None,

@@ -19,7 +19,7 @@ from ..messages.download import download_one, message_not_found
 from .content import own_files
 from .policy import file_policy, identities
 from .quoting import quotable
-from .sketch import sketch
+from .sketch import Sketch
 from .worker import in_worker
 
 # A signature holds only for the message that it came on.
@@ -63,7 +63,7 @@ def _reply(settings: ImapSettings, fetched: Fetched, reply_all: bool) -> tuple[M
 
 
 def _forward(settings: ImapSettings, raw: bytes, left_out: Sequence[str]) -> Mail:
-    fetched = Fetched.whole(sketch([memoryview(raw)], raw).raw)
+    fetched = Fetched.whole(Sketch([raw]).raw)
     original = read(fetched, full_links=True)
     found = dict(_files(raw, fetched, original))
     gone = parts_named({part_id: file.filename for part_id, file in found.items()}, left_out, "original")

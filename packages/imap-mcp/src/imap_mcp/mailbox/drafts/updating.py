@@ -145,7 +145,7 @@ def _revise(settings: ImapSettings, raw: bytes, edit: Edit, *, owners: bool) -> 
     guarded = owners and (edited.had_recipients or marked)
     if guarded and not marked and not any(map(headers.addresses, ("To", "Cc", "Bcc"))):
         data = MessageData(f"{_WAS_ADDRESSED}: 1\r\n".encode() + data.header, data.content)
-    fields = describe(data, raw) | remarks(edited.html_removed, edited.missing_images)
+    fields = describe(data) | remarks(edited.html_removed, edited.missing_images)
     return _New(data, edited.added_recipients if guarded else (), fields)
 
 
