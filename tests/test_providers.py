@@ -86,6 +86,34 @@ async def test_mail_that_is_not_indexed_yet_is_found(dovecot, relay, connect):
         assert (await agent.call("get_message", messageId="<code@example.net>"))["subject"] == "Code"
 
 
+async def test_conversations_do_not_wait_for_the_index(dovecot, relay, connect, monkeypatch):
+    monkeypatch.setattr("imap_mcp.mailbox.conversations.awaiting.SCANNED_MESSAGES", 0)
+    monkeypatch.setattr("imap_mcp.mailbox.conversations.contacts.CONTACT_MESSAGES", 1)
+    account, now = IMITATIONS["GMX"].account(dovecot, relay()), datetime.now(UTC)
+    account.deliver(mail(message_id="<second-answer@example.net>"))
+    fill(account)
+    ours = {"sender": "sam@example.com", "to": "zoe@example.net"}
+    for subject in ("Asked", "Ignored"):
+        account.deliver(mail(subject, **ours, date=now, message_id=f"<{subject}@example.com>"), "Sent")
+    answer = {"sender": "zoe@example.net", "message_id": "<answer@example.net>", "in_reply_to": "<Asked@example.com>"}
+    uid = account.deliver(mail("Yes", date=now, **answer))
+    account.deliver(mail("Later"))
+    async with connect("imap", account.env(USER=account.address)) as agent:
+        thread = await agent.call("get_thread", uid=1, mailbox="Sent")
+        assert [each["uid"] for each in thread["messages"]] == [1, uid]
+        assert subjects(await agent.call("list_awaiting_reply")) == ["Ignored"]
+        assert (await agent.call("find_contact", query="zoe"))["contacts"][0]["address"] == "zoe@example.net"
+        assert (await agent.call("get_message", messageId="answer@example.net"))["uid"] == uid
+
+
+async def test_yahoo_s_short_commands_hold_a_long_thread(dovecot, relay, connect):
+    account = IMITATIONS["Yahoo"].account(dovecot, relay())
+    ids = [f"<{number}-{'x' * 60}@example.org>" for number in range(12)]
+    uids = [account.deliver(mail(message_id=each, references=ids[:at] or None)) for at, each in enumerate(ids)]
+    async with connect("imap", account.env(USER=account.address)) as agent:
+        assert [each["uid"] for each in (await agent.call("get_thread", uid=uids[5]))["messages"]] == uids
+
+
 async def test_proton_s_replies_and_folders(dovecot, relay, connect):
     line = relay()
     account = IMITATIONS["Proton Bridge"].account(dovecot, line)

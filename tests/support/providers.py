@@ -78,7 +78,9 @@ def _qq(line):
 def _late_index(line):
     """As on GMX, the newest mail is not searchable yet: here, all after the second."""
     line.rewrite(
-        rf"({_COMMAND}UID (?:SEARCH|SORT).*?) (FROM|TO|SUBJECT|TEXT|HEADER) ", r"\1 UID 1:2 \2 ", side="client"
+        rf"({_COMMAND}UID (?:SEARCH|SORT .*?ARRIVAL\) \S+)(?> CHARSET UTF-8|)) (?=.*\b(FROM|TO|SUBJECT|TEXT|HEADER) )",
+        r"\1 UID 1:2 ",
+        side="client",
     )
 
 

@@ -1,5 +1,6 @@
 """Sets of UIDs, to and from their written form."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
@@ -37,6 +38,16 @@ def uid_sets(uids: Iterable[int], most_chars: int, most_uids: int) -> Iterator[W
             yield Wire((text[start:end],))
             start = end + 1
         yield Wire((text[start:],))
+
+
+def covering_set(ascending: list[int], open_from: int, most_chars: int) -> Wire:
+    """A set that holds these UIDs and all from `open_from` up. To be short enough, it takes in the smallest gaps."""
+    uids = [*(uid for uid in ascending if uid < open_from), open_from]
+    most_ranges = most_chars // len(f"{open_from}:{open_from},")
+    gaps = (pair for pair in pairwise(uids) if pair[1] - pair[0] > 1)
+    widest = sorted(heapq.nlargest(most_ranges - 1, gaps, key=lambda pair: pair[1] - pair[0]))
+    firsts, lasts = [uids[0], *(gap[1] for gap in widest)], [*(gap[0] for gap in widest), "*"]
+    return Wire((",".join(f"{low}:{high}" for low, high in zip(firsts, lasts, strict=True)),))
 
 
 def _ranges(ascending: list[int]) -> Iterator[str]:

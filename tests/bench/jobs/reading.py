@@ -78,6 +78,18 @@ async def no_hits(run):
     expect(not listing["messages"] and "next_cursor" not in listing, "finds what is not there, or gives up")
 
 
+async def common_word(run):
+    """Search for what every message has, 50 hits."""
+    expect_listing(uids_of(await _timed_search(run, to=OWNER, limit=50)), run.store.newest_uids(50))
+
+
+async def recent(run):
+    """List the mail of the last two days."""
+    generated = len(run.store.generated)
+    uids = uids_of(await _timed_search(run, since="2d", limit=50))
+    expect_listing(uids, run.store.newest_uids(50, lambda message: message.uid > generated))
+
+
 async def search_text(run):
     """Search all text, one hit."""
     (message,) = run.unread(1)
@@ -235,6 +247,8 @@ SEARCHES = (
     details,
     next_page,
     no_hits,
+    common_word,
+    recent,
     count,
     search_everywhere,
     by_message_id,

@@ -68,6 +68,21 @@ async def test_older_mail_is_searched_by_the_server(any_account, connect, monkey
         assert "Only the latest" in (await agent.call("find_contact"))["note"]
 
 
+async def test_counts_follow_the_mail_from_call_to_call(account, connect):
+    first, second = (account.deliver(mail(sender=JUERGEN), "Archive") for _ in range(2))
+    async with connect("imap", account.env()) as agent:
+
+        async def counts():
+            return {each["address"]: each["received"] for each in (await agent.call("find_contact"))["contacts"]}
+
+        assert await counts() == {"jm@example.net": 2}
+        account.set_flags([first], ["\\Deleted"], "Archive")
+        assert await counts() == {"jm@example.net": 1}
+        account.recreate("Archive")
+        assert [account.deliver(mail(), "Archive") for _ in range(2)] == [first, second]
+        assert await counts() == {"anna@example.org": 2}
+
+
 async def test_what_is_cut_can_be_had(account, connect):
     everyone = [f"guest{number:02}@example.org" for number in range(30)]
     account.deliver(mail(sender=SAM, to=everyone), "Sent")

@@ -4,6 +4,7 @@ import pytest
 
 from imap_mcp.mailbox.conversations import tracing
 from tests.support.builder import mail
+from tests.support.generate import generate
 
 SAM = "Sam Rivera <sam@example.com>"
 START = datetime(2025, 3, 3, 9, tzinfo=UTC)
@@ -68,6 +69,30 @@ async def test_replies_that_name_only_their_parent(any_account, connect, subject
         for uid in uids[::3]:
             result = await agent.call("get_thread", uid=uid)
             assert (result["threadId"], bodies(result)) == (name(0), texts(*range(7)))
+
+
+@pytest.mark.parametrize("subject", ["AW: Plans", "Now about {}"])
+async def test_a_large_folder_hides_no_reply_however_far_off(account, connect, monkeypatch, subject):
+    monkeypatch.setattr(tracing, "LARGE_FOLDER", 10)
+    monkeypatch.setattr(tracing, "_NEARBY_UIDS", 1)
+    monkeypatch.setattr("imap_mcp.mailbox.search.recall._UNSETTLED_UIDS", 0)
+    generate(account, 520)
+    numbers, uids = [0, 1, 5000, 10_000, 15_000], []
+
+    def reply(at):
+        parent = {"in_reply_to": name(numbers[at - 1]) if at else None, "references": None}
+        uids.append(turn(account, numbers[at], subject=subject.format(at), **parent))
+        account.deliver(mail("Between"))
+
+    for at in range(4):
+        reply(at)
+    account.set_flags(uids[3:], ["\\Deleted"])
+    async with connect("imap", account.env()) as agent:
+        for uid in (uids[0], uids[2], uids[0]):
+            assert bodies(await agent.call("get_thread", uid=uid)) == texts(*numbers[:3])
+        account.set_flags(uids[3:], [])
+        reply(4)
+        assert bodies(await agent.call("get_thread", uid=uids[0])) == texts(*numbers)
 
 
 async def test_a_missing_root_a_missing_id_and_a_wrong_clock(any_account, connect):

@@ -54,6 +54,22 @@ async def test_what_counts_as_an_answer(any_account, connect, monkeypatch, scann
     assert not {"note", "next_cursor"} & result.keys()
 
 
+@pytest.mark.parametrize("scanned", [5000, 0], ids=["all read", "narrowed by the server"])
+async def test_answers_and_bounces_that_do_not_name_our_message(account, connect, monkeypatch, scanned):
+    monkeypatch.setattr(awaiting, "SCANNED_MESSAGES", scanned)
+    send(account, 9, "sibling", in_reply_to="<hers@elsewhere.example>")
+    answer(account, 5, "sibling", in_reply_to="<hers@elsewhere.example>")
+    for subject, prefix in (("tagged", "[Case 7] "), ("wide", "回复：")):
+        send(account, 8, subject)
+        deliver(account, 5, "INBOX", prefix + subject)
+    send(account, 7, "lost", to="gone@example.net")
+    failure = "This is a permanent error.\n\n<gone@example.net>:\n550 5.1.1 User unknown\n"
+    deliver(account, 6, "INBOX", "failure notice", body=failure, sender="Mail Delivery System <mx@example.com>")
+    async with connect("imap", account.env()) as agent:
+        rows = (await agent.call("list_awaiting_reply"))["messages"]
+    assert [(row["subject"], row.get("bounced")) for row in rows] == [("lost", True)]
+
+
 async def test_a_bounce_marks_its_message_and_a_delay_does_not(any_account, connect):
     send(any_account, 9, "earlier", to="gone@example.net")
     send(any_account, 6, "lost", to="gone@example.net")

@@ -3,12 +3,15 @@
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from .._shared.imap.folders import Folder
+from .._shared.imap.view import View
 
 _FACTS = 600
 _FOLDERS = 20
+_SEARCHES = 200
+_SEARCH_SECONDS = 3600
 _TEXT_CHARS = 12_000_000
 
 
@@ -20,6 +23,13 @@ class Place(NamedTuple):
     uid: int
 
 
+class Extent(NamedTuple):
+    """A folder's size when it was last seen. It only chooses between ways to the same answer."""
+
+    messages: int = 0
+    uid_next: int = 0
+
+
 class Memory:
     def __init__(self) -> None:
         #: What rows are made from.
@@ -28,11 +38,26 @@ class Memory:
         self.newest: LRUCache[Folder, Any] = LRUCache(_FOLDERS)
         #: Where a search of a large folder may stop.
         self.steps: LRUCache[Folder, Any] = LRUCache(_FOLDERS)
+        #: Where the hits of earlier searches lie.
+        self.hits: TTLCache[Hashable, Any] = TTLCache(_SEARCHES, _SEARCH_SECONDS)
+        #: Who is on the latest mail, as of the last search for a contact.
+        self.people: dict[tuple[Folder, int], Any] = {}
+        self._extents: LRUCache[Folder, Extent] = LRUCache(_SEARCHES)
         self._texts: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_TEXT_CHARS, getsizeof=lambda entry: entry[1])
         #: Whether a call is waiting in IDLE.
         self.watching = False
         #: Whether the server ignores a search for text, by whether that is ASCII.
         self.ignores_text: dict[bool, bool] = {}
+        #: Whether the server can fetch just the newest hits of a search; None until that has been tried.
+        self.fetches_newest: bool | None = None
+
+    def extent(self, view: View) -> Extent:
+        """Of the view's folder. It is noted if the view, or the last one of its connection, has opened the folder."""
+        for each in (view, view.connection.opened):
+            if isinstance(each, View) and each.folder == view.folder and each.exists:
+                self._extents[view.folder] = Extent(each.exists, each.uid_next or 0)
+                break
+        return self._extents.get(view.folder, Extent())
 
     def keep_text(self, key: Hashable, value: object, chars: int) -> None:
         """Keep a long text that is being paged through, so that each page does not read all of it again."""

@@ -1,11 +1,14 @@
 """Sent mail that no person has answered."""
 
 import asyncio
+import heapq
+import sys
 from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from ..._shared.imap.connection import Connection, together
-from ..._shared.imap.dates import DAY, search_day
 from ..._shared.imap.folders import Folder
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import Wire, any_of, wire
@@ -15,16 +18,25 @@ from ...reading.kinds import KIND_HEADERS, kind_of
 from ..account import Account
 from ..messages.download import download, read_all
 from ..messages.summaries import Summary
+from ..search.commands import searches_unicode_at_once
 from ..search.listing import next_page
 from ..search.matches import Key, Matches
 from ..search.query import Query
+from ..search.recall import search_between
 from ..search.scope import real_folders
-from .letters import LETTER_HEADERS, Letter, Own, recipients_of, topic_of
-from .sweep import Sweep, latest, size_of
+from .letters import LETTER_HEADERS, Letter, Own, recipients_of, topic_of, written_at
+from .sweep import Hits, Sweep, latest, merged, size_of
 
 _HEADERS = (*LETTER_HEADERS, *KIND_HEADERS, "To", "Cc", "Bcc")
-_ID_ENDINGS = 10
 _REPORTS = {"delivery-status": "message/delivery-status", "disposition-not": "message/disposition-notification"}
+# Between them these find all that can count: what names another message, has a reply's subject, or is a bounce.
+_MAY_COUNT = (
+    *(f'HEADER {name} ""' for name in ("In-Reply-To", "References", "X-Failed-Recipients")),
+    *(f'SUBJECT "{text}"' for text in (":", "[", "=?")),
+    *(f'FROM "{text}"' for text in ("daemon", "demon", "master", "mail delivery", "microsoftexchange")),
+    *(f'HEADER Return-Path "{text}"' for text in ("<>", "daemon")),
+    "HEADER Content-Type report",
+)
 
 
 class Unanswered(NamedTuple):
@@ -41,6 +53,27 @@ class Awaiting(NamedTuple):
     note: str
 
 
+class _Reply(NamedTuple):
+    """The little that is kept of a message that may answer another, since there can be thousands."""
+
+    id: str
+    ancestors: tuple[str, ...]
+    sender: str
+    written: datetime
+    #: In lower case; None unless the subject is that of a reply.
+    topic: str | None
+    #: It is neither automatic nor a draft.
+    by_person: bool
+
+
+@dataclass
+class _Mail:
+    sent: list[Letter] = field(default_factory=list)
+    replies: list[_Reply] = field(default_factory=list)
+    #: The newest first, and one more than will be opened.
+    reports: list[Letter] = field(default_factory=list)
+
+
 async def find_awaiting(account: Account, connection: Connection, since: float, below: Key | None) -> Awaiting:
     folders = await account.list_folders(connection)
     view = View(connection, await account.folder(connection, "Sent"))
@@ -51,13 +84,14 @@ async def find_awaiting(account: Account, connection: Connection, since: float, 
     if not page.found:
         return Awaiting(view.folder, [], page.resume, "")
     others = [each for each in real_folders(folders, connection) if each.role != "Drafts"]
-    sweep = Sweep(connection, [view.folder, *others])
-    letters, complete = await _mail_since(sweep, [summary for _, summary in page.found])
-    places = {summary.place for _, summary in page.found}
-    sent = [each for each in letters if each.place in places]
-    waiting, reports = await asyncio.to_thread(_unanswered, sent, letters, Own(account.settings.identities))
+    sweep = Sweep(connection, account.memory, [view.folder, *others], view)
+    sent = [summary for _, summary in page.found]
+    hits = await _mail_since(sweep, sent)
+    mail = await _read(sweep, latest(hits, AWAITING_ANSWERS), sent)
+    complete, reports = size_of(hits) <= AWAITING_ANSWERS, mail.reports
+    waiting = await asyncio.to_thread(_unanswered, mail, Own(account.settings.identities))
     bounces = await _read_bounces(connection, reports[:AWAITING_BOUNCES]) if waiting else []
-    failed = {each.place for report, bounce in bounces for each in _returned(report, bounce, sent)}
+    failed = {each.place for report, bounce in bounces for each in _returned(report, bounce, mail.sent)}
     left = {each.place for each in waiting}
     notes = [
         "" if complete else "There was too much mail to read it all: some of these may have been answered.",
@@ -68,54 +102,67 @@ async def find_awaiting(account: Account, connection: Connection, since: float, 
     return Awaiting(view.folder, found, page.resume, " ".join(filter(None, notes)))
 
 
-async def _mail_since(sweep: Sweep, sent: list[Summary]) -> tuple[list[Letter], bool]:
-    """The sent mail and all that may answer it, and whether that is complete."""
-    first = min(min(each.facts.received, int(Letter(each).written.timestamp())) for each in sent)
-    since = wire("SINCE {}", search_day(first - DAY)) if first > DAY else wire("ALL")
-    hits = await sweep.search(lambda view: since)
+async def _mail_since(sweep: Sweep, sent: list[Summary]) -> Hits:
+    """All that may answer the sent mail."""
+    first = min(
+        min(each.facts.received, written_at(each.facts.headers, each.facts.received).timestamp()) for each in sent
+    )
+
+    async def search(criteria: Wire) -> Hits:
+        return await sweep.search(lambda view: search_between(view, sweep.memory, first, None, criteria))
+
+    hits = await search(wire("UNDELETED"))
     # Gmail finds only whole words in headers.
-    if size_of(hits) > SCANNED_MESSAGES and not sweep.connection.is_gmail:
-        narrow = wire("{} {}", since, _may_answer(sent))
-        hits = await sweep.search(lambda view: narrow)
-    taken = latest(hits, AWAITING_ANSWERS)
-    if (folder := sent[0].place.folder) in sweep.views:
-        taken[folder] = sorted({*taken.get(folder, ()), *(each.place.uid for each in sent)})
-    return await sweep.letters(taken, _HEADERS), size_of(hits) <= AWAITING_ANSWERS
+    if size_of(hits) <= SCANNED_MESSAGES or sweep.connection.is_gmail:
+        return hits
+    wide_colon = [wire("SUBJECT {}", "：")] if searches_unicode_at_once(sweep.connection) else []
+    narrowed = await search(wire("UNDELETED {}", any_of([*map(wire, _MAY_COUNT), *wide_colon])))
+    return merged(narrowed, await sweep.unindexed())
 
 
-def _may_answer(sent: list[Summary]) -> Wire:
-    """Our ids end in a few domains, so a few keys find what names any of them."""
-    ids = (each for summary in sent for each in summary.facts.headers.message_ids("Message-ID"))
-    endings = {each[:-1].rpartition("@")[2] for each in ids}
-    texts = sorted(endings) if len(endings) <= _ID_ENDINGS and all(map(str.isascii, endings)) else [""]
-    keys = [wire("HEADER {} {}", name, text[:100]) for name in ("In-Reply-To", "References") for text in texts]
-    unthreaded = wire('SUBJECT ":" NOT HEADER In-Reply-To ""')
-    reports = ("FROM daemon", "FROM postmaster", "HEADER Content-Type report", 'HEADER X-Failed-Recipients ""')
-    return any_of([*keys, unthreaded, *map(wire, reports)])
+async def _read(sweep: Sweep, hits: Hits, sent: list[Summary]) -> _Mail:
+    mail, places = _Mail(), {each.place for each in sent}
+    hits = merged(hits, {sent[0].place.folder: [each.uid for each in places]})
+    async for portion in sweep.read(hits, _HEADERS, _examined):
+        mail.sent += (letter for letter, _, _ in portion if letter.place in places)
+        mail.replies += (reply for _, _, reply in portion if reply.ancestors or reply.topic is not None)
+        reports = [*mail.reports, *(letter for letter, kind, _ in portion if kind == "bounce")]
+        mail.reports = heapq.nlargest(AWAITING_BOUNCES + 1, reports, key=lambda each: each.facts.received)
+    return mail
 
 
-def _unanswered(sent: list[Letter], letters: list[Letter], own: Own) -> tuple[list[Letter], list[Letter]]:
-    """Those of `sent` that still wait, and the bounces among `letters`, newest first."""
-    for letter in sent:
+def _examined(summary: Summary) -> tuple[Letter, str | None, _Reply]:
+    letter = Letter(summary)
+    kind = _kind(letter)
+    topic = letter.topic.casefold() if letter.topic != " ".join(letter.headers.text("Subject").split()) else None
+    # The replies of one thread name the same messages.
+    ancestors = tuple(map(sys.intern, letter.ancestors))
+    return (
+        letter,
+        kind,
+        _Reply(letter.id, ancestors, letter.sender, letter.written, topic, not (kind or letter.is_draft)),
+    )
+
+
+def _unanswered(mail: _Mail, own: Own) -> list[Letter]:
+    for letter in mail.sent:
         own.learn_from_sent(letter.sender, letter.headers.addresses("To"))
-    kinds = {each: _kind(each) for each in letters}
-    answers = [each for each in letters if each.sender not in own and not kinds[each] and not each.is_draft]
-    answered = _with_ancestors({name for each in answers for name in each.ancestors}, letters)
-    by_sender: dict[str, list[Letter]] = defaultdict(list)
+    answers = [each for each in mail.replies if each.by_person and each.sender not in own]
+    answered = _with_ancestors({name for each in answers for name in each.ancestors}, mail.replies)
+    by_sender: dict[str, list[_Reply]] = defaultdict(list)
     for answer in answers:
         by_sender[answer.sender].append(answer)
     waiting = []
     # A provider and a mail program may each file a copy.
-    ours = {(each.id or each.place, each.topic): each for each in sent if each.sender in own or not each.sender}
+    ours = {(each.id or each.place, each.topic): each for each in mail.sent if each.sender in own or not each.sender}
     for letter in ours.values():
-        others = [each for each in recipients_of(letter.headers) if each not in own]
-        # Mail to hidden recipients only is still mail to others.
-        to_others = others or not recipients_of(letter.headers)
+        recipients = recipients_of(letter.headers)
+        others = [each for each in recipients if each not in own]
         followed = (_follows(answer, letter) for each in others for answer in by_sender.get(each, ()))
-        if to_others and not (kinds[letter] or letter.id in answered or any(followed)):
+        # Mail to hidden recipients only is still mail to others.
+        if (others or not recipients) and not (_kind(letter) or letter.id in answered or any(followed)):
             waiting.append(letter)
-    reports = [each for each in letters if kinds[each] == "bounce"]
-    return waiting, sorted(reports, key=lambda each: each.facts.received, reverse=True)
+    return waiting
 
 
 def _kind(letter: Letter) -> str | None:
@@ -127,9 +174,9 @@ def _kind(letter: Letter) -> str | None:
     return "auto_reply" if letter.headers.raw("Auto-Submitted").lower().startswith("auto-") else None
 
 
-def _with_ancestors(ids: set[str], letters: list[Letter]) -> set[str]:
+def _with_ancestors(ids: set[str], replies: list[_Reply]) -> set[str]:
     """An answer to our reminder answers what we reminded of, also if it does not name that."""
-    ancestors = {each.id: each.ancestors for each in letters}
+    ancestors = {each.id: each.ancestors for each in replies}
     waiting = list(ids)
     while waiting:
         fresh = set(ancestors.pop(waiting.pop(), ())) - ids
@@ -138,14 +185,13 @@ def _with_ancestors(ids: set[str], letters: list[Letter]) -> set[str]:
     return ids
 
 
-def _follows(answer: Letter, letter: Letter) -> bool:
+def _follows(answer: _Reply, letter: Letter) -> bool:
     """Whether a recipient's later message answers `letter` without naming it."""
     if answer.written <= letter.written or answer.id in letter.ancestors:
         return False
     if answer.ancestors and letter.id:
         return not set(answer.ancestors).isdisjoint(letter.ancestors)
-    is_reply = answer.topic != " ".join(answer.headers.text("Subject").split())
-    return is_reply and answer.topic.casefold() == letter.topic.casefold()
+    return answer.topic == letter.topic.casefold()
 
 
 async def _read_bounces(connection: Connection, reports: list[Letter]) -> list[tuple[Letter, Bounce]]:
@@ -154,7 +200,7 @@ async def _read_bounces(connection: Connection, reports: list[Letter]) -> list[t
         groups[report.place[:2]][report.place.uid] = report
 
     async def read(folder: Folder, validity: int, group: dict[int, Letter]) -> list[tuple[Letter, Bounce]]:
-        messages = await read_all(await download(View(connection, folder, validity=validity), list(group)))
+        messages = await read_all(await download(View.under(connection, folder, validity), list(group)))
         bounces = {uid: read_bounce(each.headers, each.body, each.reports) for uid, each in messages.items()}
         return [(group[uid], bounce) for uid, bounce in bounces.items() if bounce]
 

@@ -4,20 +4,26 @@ import asyncio
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
+from itertools import chain
+from typing import NamedTuple
 
 from ..._shared.imap.connection import Connection
-from ..._shared.imap.wire import Wire, any_of, join, wire
+from ..._shared.imap.folders import Folder
+from ..._shared.imap.wire import Wire, join, wire
 from ..._shared.limits import CONTACT_MESSAGES
 from ..._shared.mime.addresses import Mailbox, parse_addresses
 from ..account import Account
+from ..memory import Place
 from ..messages.summaries import Summary
+from ..search.commands import search, searches_unicode_at_once
 from ..search.query import folded
 from ..search.scope import all_but_discarded
 from .letters import Own, written_at
-from .sweep import Hits, Sweep, latest, searches_unicode_at_once, size_of
+from .sweep import Hits, Sweep, latest, merged, size_of
 
 _RECIPIENTS = ("To", "Cc", "Bcc")
 _HEADERS = ("From", *_RECIPIENTS, "Date", "Message-ID")
@@ -27,6 +33,8 @@ _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å"
 _WORD = re.compile(r'[^\s,;<>"()]+')
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]+")
 _PIECES = 6
+# Mail with more people on it is read again each time, which bounds what is remembered.
+_REMEMBERED_PEOPLE = 10
 
 
 @dataclass
@@ -42,27 +50,86 @@ class Person:
         return next((name for name, _ in self.names.most_common(1)), "")
 
 
+class _Cast(NamedTuple):
+    """Who is on a message. Most messages share theirs with others."""
+
+    sender: str
+    to: list[Mailbox]
+    #: By address in lower case.
+    people: dict[str, Mailbox]
+
+
+class _Sighting(NamedTuple):
+    cast: _Cast
+    #: Equal for the copies of one message.
+    identity: int
+    written: datetime
+
+
+_Sightings = dict[Folder, dict[int, _Sighting]]
+
+
 async def find_people(account: Account, connection: Connection, query: str) -> tuple[list[Person], str]:
     """Those written to first, and a note on what was not looked at."""
     folders = all_but_discarded(await account.list_folders(connection), connection)
-    sweep = Sweep(connection, [each for each in folders if each.role != "Drafts"])
+    sweep = Sweep(connection, account.memory, [each for each in folders if each.role != "Drafts"])
     words = [_spellings(word) for word in _WORD.findall(query)]
-    everything = await sweep.search(lambda view: wire("UNDELETED"))
+    everything = await sweep.search(lambda view: search(view, wire("UNDELETED")))
     taken = _latest_of_both(everything)
     complete = size_of(taken) == size_of(everything)
-    summaries: list[Summary] = []
+    seen = await _read_latest(sweep, taken if complete else merged(taken, await sweep.unindexed()))
     people: list[Person] = []
-    for criteria in [None] if complete else _searches(query, connection):
-        if criteria:
-            hits = _latest_of_both(await sweep.search(lambda view, criteria=criteria: criteria))  # type: ignore[misc]
-            taken = {folder: [*taken.get(folder, ()), *hits.get(folder, ())] for folder in sweep.views}
-        summaries += await sweep.summaries(taken, _HEADERS)
-        taken = {}
-        if people := await asyncio.to_thread(_people, summaries, Own(account.settings.identities), words):
+    for keys in ([] if complete else _searches(query, connection)) or [[]]:
+        if keys:
+            await _read(sweep, _latest_of_both(_among(await sweep.holding(keys), everything)), seen)
+        if people := await asyncio.to_thread(_people, seen, Own(account.settings.identities), words):
             break
-    partial = "Only the latest mail was read" + (", and the latest that the server finds for this" if words else "")
-    note = "" if complete else f"{partial}: counts may be low, and older contacts missing."
+    read = "Only the latest mail was read" + (", and the latest that the server finds for this" if words else "")
+    note = "" if complete else f"{read}: counts may be low, and older contacts missing."
     return people, f"{note} {sweep.note}".strip()
+
+
+async def _read_latest(sweep: Sweep, hits: Hits) -> _Sightings:
+    """Most of them were read by the call before."""
+    names = {folder: (folder, view.validity) for folder, view in sweep.views.items() if folder in hits}
+    seen: _Sightings = {}
+    for folder, name in names.items():
+        known = sweep.memory.people.get(name, {})
+        seen[folder] = {uid: known[uid] for uid in hits[folder] if uid in known}
+    await _read(sweep, hits, seen)
+    sweep.memory.people = {
+        name: {uid: each for uid, each in seen[folder].items() if len(each.cast.people) <= _REMEMBERED_PEOPLE}
+        for folder, name in names.items()
+    }
+    return seen
+
+
+async def _read(sweep: Sweep, hits: Hits, seen: _Sightings) -> None:
+    unseen = {folder: [uid for uid in uids if uid not in seen.get(folder, ())] for folder, uids in hits.items()}
+    async for portion in sweep.read(unseen, _HEADERS, partial(_sighting, cache(_cast))):
+        for place, sighting in portion:
+            seen.setdefault(place.folder, {})[place.uid] = sighting
+
+
+def _sighting(cast_of: Callable[..., _Cast], summary: Summary) -> tuple[Place, _Sighting]:
+    place, _, facts = summary
+    headers = facts.headers
+    cast = cast_of(
+        headers.raw("From"), headers.raw("To"), *(each for name in _RECIPIENTS for each in headers.all(name))
+    )
+    identity = hash((cast.sender, facts.gmail_id or headers.raw("Message-ID") or place))
+    return place, _Sighting(cast, identity, written_at(headers, facts.received))
+
+
+def _cast(sender: str, to: str, *recipients: str) -> _Cast:
+    senders = parse_addresses(sender)[:1]
+    named = {each.address.lower(): each for each in (*chain.from_iterable(map(parse_addresses, recipients)), *senders)}
+    people = {key: each for key, each in named.items() if "@" in key and not key.startswith("mailer-daemon@")}
+    return _Cast(senders[0].address.lower() if senders else "", parse_addresses(to), people)
+
+
+def _among(hits: Hits, others: Hits) -> Hits:
+    return {folder: sorted(set(uids).intersection(others.get(folder, ()))) for folder, uids in hits.items()}
 
 
 def _latest_of_both(hits: Hits) -> Hits:
@@ -71,7 +138,7 @@ def _latest_of_both(hits: Hits) -> Hits:
     return latest(sent, CONTACT_MESSAGES) | latest(rest, 2 * CONTACT_MESSAGES - min(size_of(sent), CONTACT_MESSAGES))
 
 
-def _searches(query: str, connection: Connection) -> list[Wire | None]:
+def _searches(query: str, connection: Connection) -> list[list[Wire]]:
     """For the longest word; then, since servers mind accents, for its consonants, which rarely carry any."""
     word = max(_WORD.findall(query), key=len, default="")
     forms = {unicodedata.normalize("NFC", word).lower(), *_spellings(word)}
@@ -80,7 +147,7 @@ def _searches(query: str, connection: Connection) -> list[Wire | None]:
     fields = [wire(name.upper()) for name in ("From", *_RECIPIENTS)]
     exact = [wire("{} {}", name, form) for name in fields for form in sorted(forms)]
     loose = [join(wire("{} {}", name, piece) for piece in pieces) for name in fields if pieces]
-    return [wire("UNDELETED {}", any_of(keys)) for keys in (exact, loose) if keys] or [None]
+    return [keys for keys in (exact, loose) if keys]
 
 
 def _spellings(text: str) -> set[str]:
@@ -89,8 +156,8 @@ def _spellings(text: str) -> set[str]:
     return {folded(lowered).translate(_PLAIN), folded(lowered.translate(_SPELT_OUT)).translate(_PLAIN)}
 
 
-def _people(summaries: list[Summary], own: Own, words: list[set[str]]) -> list[Person]:
-    people = [each for each in _tally(summaries, own) if each.address not in own and _is_meant(each, words)]
+def _people(seen: _Sightings, own: Own, words: list[set[str]]) -> list[Person]:
+    people = [each for each in _tally(seen, own) if each.address not in own and _is_meant(each, words)]
     return sorted(people, key=lambda each: (-each.sent, -each.received, -each.last.timestamp(), each.address))
 
 
@@ -99,36 +166,24 @@ def _is_meant(person: Person, words: list[set[str]]) -> bool:
     return all(any(spelling in known for spelling in word) for word in words)
 
 
-def _tally(summaries: list[Summary], own: Own) -> list[Person]:
-    parse = cache(parse_addresses)
+def _tally(seen: _Sightings, own: Own) -> list[Person]:
     people: dict[str, Person] = {}
-    counted: set[object] = set()
+    counted: set[int] = set()
     # Sent comes first: it tells our aliases, and its copy of a message is the one that counts.
-    for place, _, facts in sorted(summaries, key=lambda each: each.place.folder.role != "Sent"):
-        headers, role = facts.headers, place.folder.role
-        senders = parse(headers.raw("From"))[:1]
-        sender = senders[0].address.lower() if senders else ""
-        if (identity := (sender, facts.gmail_id or headers.raw("Message-ID") or place)) in counted:
-            continue
-        counted.add(identity)
-        recipients = [each for name in _RECIPIENTS for value in headers.all(name) for each in parse(value)]
-        if role == "Sent":
-            own.learn_from_sent(sender, parse(headers.raw("To")))
-        # Anyone can put our address on mail to the inbox, and would so make a stranger look like a friend.
-        ours = role != "Inbox" and sender in own
-        date = written_at(headers, facts.received)
-        for address, mailbox in _by_address([*recipients, *senders]).items():
-            person = people.get(address) or people.setdefault(address, Person(address))
-            person.sent += ours
-            person.received += address == sender
-            person.last = max(person.last, date)
-            if mailbox.name and mailbox.name.strip("'").lower() != address:
-                person.names[mailbox.name] += 1
+    for folder in sorted(seen, key=lambda each: each.role != "Sent"):
+        for _, (cast, identity, written) in sorted(seen[folder].items()):
+            if identity in counted:
+                continue
+            counted.add(identity)
+            if folder.role == "Sent":
+                own.learn_from_sent(cast.sender, cast.to)
+            # Anyone can put our address on mail to the inbox, and would so make a stranger look like a friend.
+            ours = folder.role != "Inbox" and cast.sender in own
+            for address, mailbox in cast.people.items():
+                person = people.get(address) or people.setdefault(address, Person(address))
+                person.sent += ours
+                person.received += address == cast.sender
+                person.last = max(person.last, written)
+                if mailbox.name and mailbox.name.strip("'").lower() != address:
+                    person.names[mailbox.name] += 1
     return list(people.values())
-
-
-def _by_address(mailboxes: list[Mailbox]) -> dict[str, Mailbox]:
-    found = {each.address.lower(): each for each in mailboxes}
-    return {
-        address: each for address, each in found.items() if "@" in address and not address.startswith("mailer-daemon@")
-    }

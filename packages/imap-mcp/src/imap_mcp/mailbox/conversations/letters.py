@@ -18,10 +18,11 @@ _TAG = re.compile(r"\+[^@]*+(?=@)")
 
 
 class Letter:
-    def __init__(self, summary: Summary, gmail_thread: int | None = None) -> None:
+    __slots__ = ("ancestors", "facts", "flags", "headers", "id", "place", "sender", "topic", "written")
+
+    def __init__(self, summary: Summary) -> None:
         self.place, self.flags, self.facts = summary
         self.headers = headers = self.facts.headers
-        self.gmail_thread = gmail_thread
         self.id = next(iter(headers.message_ids("Message-ID")), "")
         named = dict.fromkeys(headers.message_ids("References") + headers.message_ids("In-Reply-To"))
         #: The messages that it follows, oldest first.

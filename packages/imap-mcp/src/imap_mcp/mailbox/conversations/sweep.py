@@ -1,30 +1,33 @@
 """Searching many folders and fetching their hits, each step in one round trip."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from typing import TypeVar
 
-from ..._shared.errors import MailError
-from ..._shared.imap.connection import Connection, together
+from ..._shared.imap.connection import Connection
 from ..._shared.imap.folders import Folder
-from ..._shared.imap.replies import Items, number
-from ..._shared.imap.view import FolderRefused, View
+from ..._shared.imap.view import View
 from ..._shared.imap.wire import Wire, wire
-from ..messages.summaries import Summary, as_summary, has_headers, is_refusal, one_by_one, summary_items
-from ..search.commands import search
-from ..search.doubts import SEARCHES_UNICODE
-from ..search.scope import unopened_note
-from .letters import Letter
+from ..memory import Memory
+from ..messages.summaries import Summary, fetch_summaries
+from ..search.commands import alternatives_of, indexes_late, unindexed
+from ..search.recall import search_headers
+from ..search.scope import in_each, in_portions, unopened_note
 
+T = TypeVar("T")
+#: Lowest UID first.
 Hits = dict[Folder, list[int]]
 
-_INLINE_LETTERS = 200
-_AT_ONCE = 1000
+_INLINE_MESSAGES = 200
 
 
 class Sweep:
-    def __init__(self, connection: Connection, folders: Iterable[Folder]) -> None:
-        self.connection = connection
-        self.views = {folder: View(connection, folder) for folder in folders}
+    def __init__(
+        self, connection: Connection, memory: Memory, folders: Iterable[Folder], opened: View | None = None
+    ) -> None:
+        """`opened` is a view that this call has used already."""
+        self.connection, self.memory = connection, memory
+        self.views = {each: opened if opened and opened.folder == each else View(connection, each) for each in folders}
         self._refused: set[Folder] = set()
         self._withheld = 0
 
@@ -33,77 +36,64 @@ class Sweep:
         withheld = f"The server would not hand over {self._withheld} of the messages." if self._withheld else ""
         return f"{unopened_note(len(self._refused))} {withheld}".strip()
 
-    async def search(self, criteria: Callable[[View], Wire]) -> Hits:
-        """Lowest UID first. A folder that is seen to be empty, or cannot be opened, is not asked again."""
-        views = list(self.views.values())
-        found = await together(self._search(view, criteria(view)) for view in views)
-        return {view.folder: uids for view, uids in zip(views, found, strict=True) if uids}
+    async def search(self, job: Callable[[View], Awaitable[list[int]]]) -> Hits:
+        """What `job` finds in each folder. One that is seen to be empty is not asked again."""
+        found = await self._in_each(self.views, job)
+        for folder, uids in found.items():
+            if not uids and not self.views[folder].exists:
+                del self.views[folder]
+        return {folder: found[folder] for folder in self.views if found.get(folder)}
 
-    async def summaries(self, hits: Hits, headers: Iterable[str]) -> list[Summary]:
-        """In portions, because a reply takes several times the memory of what is kept of it."""
-        places = [(folder, uid) for folder, uids in hits.items() for uid in uids]
-        summaries: list[Summary] = []
-        for start in range(0, len(places), _AT_ONCE):
-            portion: Hits = {}
-            for folder, uid in places[start : start + _AT_ONCE]:
-                portion.setdefault(folder, []).append(uid)
-            summaries += [as_summary(*each) for each in await self._fetch(portion, headers)]
-        return summaries
+    async def holding(self, keys: list[Wire]) -> Hits:
+        """The messages that match any of these keys for headers, those flagged \\Deleted too."""
+        alternatives = alternatives_of(self.connection, keys)
+        return await self.search(lambda view: search_headers(view, self.memory, alternatives))
 
-    async def letters(self, hits: Hits, headers: Iterable[str]) -> list[Letter]:
-        fetched = await self._fetch(hits, headers)
+    async def unindexed(self) -> Hits:
+        """After a search for words, the mail that it may have missed."""
+        if not indexes_late(self.connection):
+            return {}
+        return await self.search(lambda view: unindexed(view, wire("UNDELETED")))
 
-        def read() -> list[Letter]:
-            return [as_letter(*each) for each in fetched]
+    async def read(self, hits: Hits, headers: Iterable[str], make: Callable[[Summary], T]) -> AsyncIterator[list[T]]:
+        """What `make` makes of each message that is still there and not flagged \\Deleted, a portion at a time."""
+        names = list(dict.fromkeys(headers))
+        for portion in in_portions(hits):
+            yield await self._read(portion, names, make)
 
-        return read() if len(fetched) < _INLINE_LETTERS else await asyncio.to_thread(read)
+    async def _read(self, hits: Hits, headers: list[str], make: Callable[[Summary], T]) -> list[T]:
+        fetched = await self._in_each(hits, lambda view: fetch_summaries(view, hits[view.folder], headers))
+        summaries = [each for folder in hits for each in fetched.get(folder, {}).values() if not each.deleted]
+        served = [each for each in summaries if not each.facts.withheld]
+        self._withheld += len(summaries) - len(served)
+        made = map(make, served)
+        return list(made) if len(served) < _INLINE_MESSAGES else await asyncio.to_thread(list, made)
 
-    async def _search(self, view: View, criteria: Wire) -> list[int]:
-        try:
-            uids = await search(view, criteria)
-        except FolderRefused:
-            self._refused.add(view.folder)
-            uids = []
-        if not uids and not view.exists:
-            del self.views[view.folder]
-        return uids
+    async def _in_each(self, folders: Iterable[Folder], job: Callable[[View], Awaitable[T]]) -> dict[Folder, T]:
+        """A folder that cannot be opened is noted, and not asked again."""
 
-    async def _fetch(self, hits: Hits, headers: Iterable[str]) -> list[tuple[View, int, Items]]:
-        views = [self.views[folder] for folder, uids in hits.items() if uids]
-        fetched = await together(self._fetch_in(view, hits[view.folder], letter_items(view, headers)) for view in views)
-        return [
-            (view, uid, items)
-            for view, found in zip(views, fetched, strict=True)
-            for uid, items in found.items()
-            if has_headers(items)
-        ]
+        async def run(folder: Folder) -> tuple[Folder, T]:
+            return folder, await job(self.views[folder])
 
-    async def _fetch_in(self, view: View, uids: list[int], items: Wire) -> dict[int, Items]:
-        try:
-            return await view.fetch(uids, items)
-        except MailError as error:
-            if not is_refusal(error) or not (served := await one_by_one(view, uids, items)):
-                raise
-        self._withheld += sum(uid not in served for uid in uids)
-        return {uid: served[uid] for uid in uids if uid in served}
+        outcomes, refusals = await in_each(sorted(filter(self.views.__contains__, folders), key=self._turn), run)
+        for refusal in refusals:
+            self._refused.add(refusal.folder)
+            self.views.pop(refusal.folder, None)
+        return dict(outcomes)
 
-
-def letter_items(view: View, headers: Iterable[str]) -> Wire:
-    items = summary_items(view, dict.fromkeys(headers), structure=False)
-    return wire("X-GM-THRID {}", items) if view.connection.is_gmail else items
-
-
-def as_letter(view: View, uid: int, items: Items) -> Letter:
-    return Letter(as_summary(view, uid, items), number(items.get("X-GM-THRID")))
-
-
-def searches_unicode_at_once(connection: Connection) -> bool:
-    """Elsewhere such a term may be refused, or costs a round trip in each folder."""
-    return any(map(connection.has, SEARCHES_UNICODE)) and any(map(connection.has, ("LITERAL+", "LITERAL-")))
+    def _turn(self, folder: Folder) -> tuple[bool, int]:
+        """Opening a large folder is dear: the open one goes first, and the largest last, so that it stays open."""
+        view = self.views[folder]
+        return view is not self.connection.opened, self.memory.extent(view).messages
 
 
 def size_of(hits: Hits) -> int:
     return sum(map(len, hits.values()))
+
+
+def merged(*several: Hits) -> Hits:
+    folders = dict.fromkeys(folder for hits in several for folder in hits)
+    return {folder: sorted({uid for hits in several for uid in hits.get(folder, ())}) for folder in folders}
 
 
 def latest(hits: Hits, most: int) -> Hits:

@@ -38,7 +38,7 @@ def _linked(anchor: Letter, letters: list[Letter]) -> list[Letter]:
 
 
 def _links(letter: Letter) -> list[str | int]:
-    return [*letter.ids, letter.gmail_thread] if letter.gmail_thread else [*letter.ids]
+    return [*letter.ids, letter.facts.gmail_thread] if letter.facts.gmail_thread else [*letter.ids]
 
 
 def _each_once(letters: list[Letter], anchor: Letter) -> list[Letter]:

@@ -1,34 +1,35 @@
 """Finding a thread's messages in every folder.
 
 The first search asks for a few identifiers and for the subject, which brings in sloppy replies at once; `threads`
-then drops what is not linked. Further searches ask for identifiers learnt since, and mostly find nothing new.
+then drops what is not linked. Further searches ask for identifiers learnt since, and mostly find nothing new. Of a
+large folder the first search sees only a part, so that mostly one scan of it will do: the one for all identifiers.
 """
 
 import re
 
 from ..._shared.imap.connection import Connection
-from ..._shared.imap.dates import DAY, search_day
+from ..._shared.imap.folders import Folder
 from ..._shared.imap.pool import listing
+from ..._shared.imap.uids import LARGEST_UID
 from ..._shared.imap.view import View
-from ..._shared.imap.wire import Wire, any_of, wire
+from ..._shared.imap.wire import Wire, wire
 from ..._shared.limits import THREAD_MESSAGES, THREAD_SEARCHES
 from ..account import Account
 from ..messages.download import message_not_found
-from ..messages.summaries import has_headers
+from ..messages.summaries import summary_items, summary_of
+from ..search.commands import alternatives_of, search_any, searches_unicode_at_once
+from ..search.recall import LARGE_FOLDER, search_headers
 from ..search.scope import real_folders
 from .letters import LETTER_HEADERS, Letter
-from .sweep import Hits, Sweep, as_letter, latest, letter_items, searches_unicode_at_once, size_of
+from .sweep import Hits, Sweep, latest, size_of
 from .threads import thread_of
 
-# Servers limit a command's length, and each key costs them a comparison for every message.
-_KEY_BYTES = 3500
-_KEY_SYNTAX_BYTES = 28
+# Of one search. Each key costs a server a comparison for every message.
+_MOST_KEYS = 70
 _ID_CHARS = 250
 _TOPIC_CHARS = 60
 _ASCII_RUN = re.compile(r"[!-~][ -~]{2,}[!-~]")
-# In a folder this large, further searches keep to the thread's own time, which a server can check cheaply.
-_LARGE_FOLDER = 5000
-_MARGIN = 30 * DAY
+_NEARBY_UIDS = 1000
 
 
 class Trace:
@@ -41,20 +42,16 @@ class Trace:
         self._asked: set[str] = set()
         self._searches = 0
         self._cut = False
+        #: Keys that have yet to be tried on all of a large folder.
+        self._topic: list[Wire] = []
 
     @classmethod
     async def start(cls, account: Account, view: View, uid: int) -> "Trace":
-        """Three round trips at most, unless very many messages have the subject."""
+        """Three round trips at most, unless very many messages have the subject or the provider indexes late."""
         connection = view.connection
         anchor = await _anchor(account, view, uid)
-        trace = cls(Sweep(connection, real_folders(account.folders, connection)), anchor)
-        keys = trace._keys([*anchor.ids[-2:], *anchor.ids[:1]])
-        if anchor.gmail_thread:
-            keys.append(wire("X-GM-THRID {}", anchor.gmail_thread))
-        if keys:
-            topic = [] if anchor.gmail_thread else _topic_keys(anchor.topic, connection)
-            hits = await trace._search(keys + topic)
-            await trace._take(await trace._search(keys) if topic and size_of(hits) > THREAD_MESSAGES else hits)
+        trace = cls(Sweep(connection, account.memory, real_folders(account.folders, connection), view), anchor)
+        await trace._begin()
         return trace
 
     @property
@@ -63,63 +60,100 @@ class Trace:
         return f"{cut if self._cut else ''} {self._sweep.note}".strip()
 
     async def extend(self) -> bool:
-        """Search once more. Whether that changed the thread."""
+        """Search once more, for all identifiers that were not asked for yet. Whether that changed the thread."""
         present = {each.id for each in self.thread}
         missing = [each for letter in self.thread for each in letter.ancestors[-1:] if each not in present]
-        keys = self._keys([*missing, *(each for letter in reversed(self.thread) for each in reversed(letter.ids))])
-        if not keys:
-            return False
-        if self._searches >= THREAD_SEARCHES:
-            self._cut = True
-            return False
+        ids = [*missing, *(each for letter in reversed(self.thread) for each in reversed(letter.ids))]
+        keys: list[Wire] = []
+        while more := self._keys(ids):
+            if self._searches >= THREAD_SEARCHES:
+                self._cut = True
+                break
+            self._searches += 1
+            keys += more
         before = self.thread
-        await self._take(await self._search(keys))
+        if keys:
+            await self._take(await self._sweep.holding(keys))
+        if self.thread != before and self._topic:
+            # The thread goes on far from where it was looked for first. Its subject saves a scan for each reply there.
+            topic, self._topic = self._topic, []
+            if size_of(hits := await self._sweep.holding(topic)) <= THREAD_MESSAGES:
+                await self._take(hits)
         return self.thread != before
+
+    async def _begin(self) -> None:
+        anchor, sweep = self._anchor, self._sweep
+        keys = self._keys([*anchor.ids[-2:], *anchor.ids[:1]])
+        self._searches += 1
+        if thread := anchor.facts.gmail_thread:
+            await self._take(await sweep.holding([*keys, wire("X-GM-THRID {}", thread)]))
+        elif keys:
+            topic = _topic_keys(anchor.topic, sweep.connection)
+            parts = {folder: part for folder, view in sweep.views.items() if (part := self._likeliest_part(view))}
+            if parts:
+                self._asked, self._topic = set(), topic
+            hits = await self._search_first(keys + topic, parts)
+            await self._take(await self._search_first(keys, parts) if size_of(hits) > THREAD_MESSAGES else hits)
+            await self._read(self._unfetched(await sweep.unindexed()))
+
+    def _likeliest_part(self, view: View) -> Wire | None:
+        """Of a folder that is known to be large: the mail around the message asked for, or else the latest."""
+        messages, uid_next = self._sweep.memory.extent(view)
+        if messages < LARGE_FOLDER:
+            return None
+        middle = self._anchor.place.uid if view.folder == self._anchor.place.folder else uid_next
+        return wire("UID {}:{}", max(middle - _NEARBY_UIDS, 1), min(middle + _NEARBY_UIDS, LARGEST_UID))
+
+    async def _search_first(self, keys: list[Wire], parts: dict[Folder, Wire]) -> Hits:
+        alternatives = alternatives_of(self._sweep.connection, keys)
+
+        async def search(view: View) -> list[int]:
+            if part := parts.get(view.folder):
+                return await search_any(view, [wire("{} {}", part, each) for each in alternatives])
+            return await search_headers(view, self._sweep.memory, alternatives)
+
+        return await self._sweep.search(search)
 
     def _keys(self, ids: list[str]) -> list[Wire]:
         """For the first of these that were not asked for yet: their replies, and themselves if they are missing."""
         present = {each.id for each in self.thread if not each.is_draft}
         keys: list[Wire] = []
-        room = _KEY_BYTES
         for each in ids:
-            if each not in self._asked and room > 0:
+            if each not in self._asked and len(keys) < _MOST_KEYS:
                 self._asked.add(each)
                 text = _id_term(each)
                 names = ["In-Reply-To", "References", *([] if each in present else ["Message-ID"])] if text else []
                 keys += (wire(f"HEADER {name} " + "{}", text) for name in names)
-                room -= len(names) * (len(text) + _KEY_SYNTAX_BYTES)
         return keys
 
-    async def _search(self, keys: list[Wire]) -> Hits:
-        self._searches += 1
-        anywhere = near = wire("UNDELETED {}", any_of(keys))
-        times = [each.facts.received for each in self.thread]
-        if self._candidates and min(times) > _MARGIN:
-            near = wire(
-                "SINCE {} BEFORE {} {}", search_day(min(times) - _MARGIN), search_day(max(times) + _MARGIN), near
-            )
-        return await self._sweep.search(lambda view: near if view.exists > _LARGE_FOLDER else anywhere)
-
     async def _take(self, hits: Hits) -> None:
-        fresh = {folder: [uid for uid in uids if (folder, uid) not in self._fetched] for folder, uids in hits.items()}
+        fresh = self._unfetched(hits)
         self._cut |= size_of(fresh) > THREAD_MESSAGES
+        await self._read(latest(fresh, THREAD_MESSAGES))
+
+    def _unfetched(self, hits: Hits) -> Hits:
+        """They count as fetched from now on."""
+        fresh = {folder: [uid for uid in uids if (folder, uid) not in self._fetched] for folder, uids in hits.items()}
         self._fetched.update((folder, uid) for folder, uids in fresh.items() for uid in uids)
-        if letters := await self._sweep.letters(latest(fresh, THREAD_MESSAGES), LETTER_HEADERS):
+        return fresh
+
+    async def _read(self, hits: Hits) -> None:
+        if letters := [each async for portion in self._sweep.read(hits, LETTER_HEADERS, Letter) for each in portion]:
             self._candidates += letters
             self.thread = thread_of(self._anchor, self._candidates)
 
 
 async def _anchor(account: Account, view: View, uid: int) -> Letter:
     """The folders are listed along the way, so that one made a moment ago is searched too."""
-    wanted = letter_items(view, LETTER_HEADERS)
+    wanted = summary_items(view, LETTER_HEADERS, structure=False)
     replies = await view.read(listing(view.connection), *view.fetching([uid], wanted))
     if not replies.done[0].ok:
         raise replies.done[0].error("list the folders")
     account.pool.learn_folders(view.connection, replies)
     items = (await view.fetch([uid], wanted) if replies.refusal else replies.fetched()).get(uid, {})
-    if not has_headers(items):
+    if not (summary := summary_of(view, uid, items)):
         raise message_not_found()
-    return as_letter(view, uid, items)
+    return Letter(summary)
 
 
 def _id_term(message_id: str) -> str:

@@ -152,7 +152,7 @@ def _thread_checksum(thread: list[Letter]) -> int:
 
 async def _download(connection: Connection, letters: list[Letter], fetched: dict[Place, Fetched]) -> None:
     async def take(folder: Folder, validity: int, whole: bool, uids: list[int]) -> None:
-        view = View(connection, folder, validity=validity)
+        view = View.under(connection, folder, validity)
         if whole:
             raws = {uid: items.get("BODY[]") for uid, items in (await view.fetch(uids, section(""))).items()}
             found = {uid: Fetched.whole(raw) for uid, raw in raws.items() if isinstance(raw, bytes)}

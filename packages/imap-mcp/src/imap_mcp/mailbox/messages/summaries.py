@@ -23,12 +23,13 @@ _NO_FILES = ("text/", "multipart/alternative", "multipart/related")
 class Facts:
     """What never changes about a message. `row` is where its finished row fields are kept."""
 
-    __slots__ = ("gmail_id", "headers", "received", "row", "size", "structure")
+    __slots__ = ("gmail_id", "gmail_thread", "headers", "received", "row", "size", "structure")
 
     def __init__(self, items: Items) -> None:
         self.received = parse_received(items.get("INTERNALDATE"))
         self.size = number(items.get("RFC822.SIZE"))
         self.gmail_id = number(items.get("X-GM-MSGID"))
+        self.gmail_thread = number(items.get("X-GM-THRID"))
         self.headers = Headers(as_bytes(items.get("BODY[HEADER.FIELDS]")))
         self.structure = structure_of(items)
         self.row: dict[str, Any] | None = None
@@ -71,7 +72,7 @@ def dating_items(view: View) -> Wire:
 def summary_items(view: View, headers: Iterable[str] = ROW_HEADERS, *, structure: bool = True) -> Wire:
     """`headers` are names of our own choosing."""
     rest = f"RFC822.SIZE BODY.PEEK[HEADER.FIELDS ({' '.join(headers)})]{' BODYSTRUCTURE' if structure else ''}"
-    return wire("FLAGS {} " + rest, dating_items(view))
+    return wire("FLAGS {} " + rest + " X-GM-THRID" * view.connection.is_gmail, dating_items(view))
 
 
 async def fetch_summaries(
@@ -84,15 +85,7 @@ async def fetch_summaries(
 
 def summary_of(view: View, uid: int, items: Items) -> Summary | None:
     """None unless the message came whole."""
-    return as_summary(view, uid, items) if _is_whole(items) else None
-
-
-def as_summary(view: View, uid: int, items: Items) -> Summary:
-    return Summary(Place(view.folder, view.validity, uid), flags_of(items), Facts(items))
-
-
-def has_headers(items: Items) -> bool:
-    return items.get("BODY[HEADER.FIELDS]") is not None
+    return Summary(Place(view.folder, view.validity, uid), flags_of(items), Facts(items)) if _is_whole(items) else None
 
 
 async def load_summaries(
@@ -146,7 +139,7 @@ async def _fetch(
             return await fetch_despite_structure(view, uids, summary_items(view, headers), plain, others)
         return await view.fetch_each([(uids, plain), *others])
     except MailError as error:
-        if not is_refusal(error) or not (served := await one_by_one(view, uids, plain)):
+        if not is_refusal(error) or not (served := await _one_by_one(view, uids, plain)):
             raise
     # Other messages come, so the fault lies with these. They get a row, or they would hide their folder for good.
     withheld = [uid for uid in uids if uid not in served]
@@ -155,16 +148,20 @@ async def _fetch(
     return rest | stand_ins | {uid: served[uid] for uid in uids if uid in served}
 
 
-async def one_by_one(view: View, uids: list[int], items: Wire) -> dict[int, Items]:
+async def _one_by_one(view: View, uids: list[int], items: Wire) -> dict[int, Items]:
     """Those that the server hands over, of `uids` and of the folder's first and last message."""
     witnesses = [wire(f"FETCH {each} (UID {{}})", items) for each in ("1", "*")]
     replies = await view.read(*witnesses, *(command for uid in uids for command in view.fetching([uid], items)))
-    return {uid: each for uid, each in replies.fetched().items() if has_headers(each)}
+    return {uid: each for uid, each in replies.fetched().items() if _has_headers(each)}
+
+
+def _has_headers(items: Items) -> bool:
+    return items.get("BODY[HEADER.FIELDS]") is not None
 
 
 def _is_whole(items: Items) -> bool:
     """A message that another program has just expunged may come with its flags only, or with NIL."""
-    return has_headers(items) or bool(number(items.get("RFC822.SIZE")))
+    return _has_headers(items) or bool(number(items.get("RFC822.SIZE")))
 
 
 def _remembered(memory: Memory, place: Place, facts: Facts) -> Facts:

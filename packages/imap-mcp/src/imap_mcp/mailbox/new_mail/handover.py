@@ -7,7 +7,7 @@ import anyio
 
 from ..._shared.errors import MailError
 from ..._shared.imap.connection import Connection
-from ..._shared.imap.dates import DAY, parse_received, search_day
+from ..._shared.imap.dates import parse_received
 from ..._shared.imap.folders import Folder
 from ..._shared.imap.replies import flags_of, has_flag
 from ..._shared.imap.view import View
@@ -15,14 +15,13 @@ from ..._shared.imap.wire import wire
 from ..account import Account
 from ..messages.rows import row_fields
 from ..messages.summaries import is_refusal
-from ..search.commands import search
 from ..search.listing import Page, next_page
-from ..search.matches import Matches
+from ..search.matches import MOST_DATES, Matches
 from ..search.query import Query
+from ..search.recall import search_between
+from ..search.scope import in_portions
 from ..turns import turn
 from .marks import Marks
-
-_FETCHED_AT_ONCE = 5000
 
 
 class NewMail(NamedTuple):
@@ -60,7 +59,8 @@ async def _as_searched(account: Account, view: View, since: float | None, limit:
     if view.exists and not matches.undated and not view.keeps(keyword):
         return None
     if matches.undated:
-        left_out = Marks(account, view.folder, view.validity).kept_here() | await _too_old(view, matches.undated, since)
+        left_out = Marks(account, view.folder, view.validity).kept_here()
+        left_out |= await _too_old(account, view, matches.undated, since)
         matches.undated = [uid for uid in matches.undated if uid not in left_out]
     candidates = len(matches.undated)
     page = await next_page([matches], limit)
@@ -73,10 +73,8 @@ async def _by_flags(account: Account, view: View, since: float | None, limit: in
     await matches.start(limit)
     marked = Marks(account, view.folder, view.validity).kept_here()
     uids, new = [uid for uid in matches.undated if uid not in marked], set[int]()
-    for start in range(0, len(uids), _FETCHED_AT_ONCE):
-        for uid, items in (
-            await view.fetch(uids[start : start + _FETCHED_AT_ONCE], wire("FLAGS INTERNALDATE"))
-        ).items():
+    for portion in in_portions({view: uids}, MOST_DATES):
+        for uid, items in (await view.fetch(portion[view], wire("FLAGS INTERNALDATE"))).items():
             old = any(has_flag(flags_of(items), name) for name in (account.settings.seen_keyword, "\\Deleted"))
             if not old and matches.query.in_time(parse_received(items.get("INTERNALDATE"))):
                 new.add(uid)
@@ -97,11 +95,10 @@ async def mark_returned(marks: Marks, uids: list[int]) -> int:
     return marked
 
 
-async def _too_old(view: View, uids: list[int], since: float | None) -> set[int]:
+async def _too_old(account: Account, view: View, uids: list[int], since: float | None) -> set[int]:
     """A search knows only days, and `total_new` must be exact."""
     if since is None:
         return set()
-    margin = wire("SINCE {} BEFORE {}", search_day(since - DAY), search_day(since + 2 * DAY))
-    doubtful = set(uids).intersection(await search(view, margin))
+    doubtful = set(uids).intersection(await search_between(view, account.memory, since, since, wire("ALL")))
     fetched = await view.fetch(doubtful, wire("INTERNALDATE"))
     return {uid for uid, items in fetched.items() if parse_received(items.get("INTERNALDATE")) < int(since)}

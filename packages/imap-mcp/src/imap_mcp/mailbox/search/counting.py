@@ -11,9 +11,8 @@ from ..._shared.mime.addresses import parse_addresses
 from ..messages.summaries import fetch_summaries
 from .listing import Page, accepted
 from .matches import Key, Matches
+from .scope import in_portions
 from .selections import Group
-
-_AT_ONCE = 1500
 
 
 @dataclass
@@ -35,8 +34,8 @@ async def count_matches(searches: list[Matches], below: Key | None, limit: int) 
     # Only what a page may need is kept, and one more, to know whether there is a next page.
     newest: dict[Key, tuple[Matches, int]] = {}
     labelled: set[Key] = set()
-    for wave in _waves(searches, count):
-        for (search, _), found in zip(wave, await together(_examine(*each) for each in wave), strict=True):
+    for portion in in_portions(_to_examine(searches, count)):
+        for search, found in zip(portion, await together(_examine(*each) for each in portion.items()), strict=True):
             for key, uid, sender in found:
                 # A message under several of Gmail's labels counts once, in the first folder.
                 if key in labelled:
@@ -61,26 +60,17 @@ def _by_address(senders: Counter[str]) -> Counter[str]:
     return addresses
 
 
-def _waves(searches: list[Matches], count: Count) -> list[list[tuple[Matches, list[int]]]]:
-    """The candidates in portions of one round trip, which bound memory however they are spread over folders."""
-    waves: list[list[tuple[Matches, list[int]]]] = []
-    room, bodies = 0, SCANNED_BODIES
+def _to_examine(searches: list[Matches], count: Count) -> dict[Matches, list[int]]:
+    """All candidates, except that only so many bodies are read."""
+    candidates, bodies = {each: each.undated for each in searches}, SCANNED_BODIES
     for search in searches:
-        uids = search.undated
         if search.words_to_read:
-            unread = [uid for uid in uids if uid not in search.vouched]
+            unread = [uid for uid in search.undated if uid not in search.vouched]
             count.complete &= len(unread) <= bodies
             unread = unread[max(len(unread) - bodies, 0) :]
             bodies -= len(unread)
-            uids = [*unread, *search.vouched]
-        for start in range(0, len(uids), _AT_ONCE):
-            portion = uids[start : start + _AT_ONCE]
-            if len(portion) > room:
-                waves.append([])
-                room = _AT_ONCE
-            waves[-1].append((search, portion))
-            room -= len(portion)
-    return waves
+            candidates[search] = [*unread, *search.vouched]
+    return candidates
 
 
 async def _examine(search: Matches, uids: list[int]) -> list[tuple[Key, int, str]]:

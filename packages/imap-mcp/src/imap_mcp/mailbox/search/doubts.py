@@ -6,10 +6,8 @@ from ..._shared.imap.connection import together
 from ..._shared.imap.wire import wire
 from ..._shared.limits import SCANNED_BODIES
 from ..memory import Memory
-from .commands import search
+from .commands import search, searches_unicode
 from .matches import Matches
-
-SEARCHES_UNICODE = ("I18NLEVEL=1", "I18NLEVEL=2", "UTF8=ACCEPT", "IMAP4REV2", "X-GM-EXT-1")
 
 
 async def settle_doubts(searches: list[Matches], memory: Memory) -> None:
@@ -23,7 +21,7 @@ async def settle_doubts(searches: list[Matches], memory: Memory) -> None:
         for each in searches:
             each.words_to_read = query.text_words
         return
-    if query.is_ascii or any(map(connection.has, SEARCHES_UNICODE)):
+    if query.is_ascii or searches_unicode(connection):
         return
     # A hit shows that the server finds such words, if maybe not in every encoding: then only little mail is read.
     if not with_hits or sum(each.view.exists for each in asked) <= SCANNED_BODIES:

@@ -9,11 +9,9 @@ from ..._shared.imap.folders import Folder
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import wire
 from ..account import Account
-from ..messages.summaries import fetch_summaries
+from ..messages.summaries import Summary, fetch_summaries
 from .commands import search, unindexed
-from .scope import EVERYWHERE, all_but_discarded, in_each, real_folders, unopened_note
-
-_CHECKED_HITS = 200
+from .scope import EVERYWHERE, all_but_discarded, in_each, in_portions, real_folders, unopened_note
 
 
 async def find_by_id(
@@ -43,8 +41,14 @@ def _not_found(unopened: int) -> NoReturn:
 async def _find_in(connection: Connection, bare: str, folder: Folder) -> tuple[View, int] | None:
     view = View(connection, folder)
     hits = await search(view, wire("UNDELETED HEADER Message-ID {}", bare))
-    hits = hits or await unindexed(view, wire("UNDELETED"))
-    # The server matches any part of an id.
-    summaries = await fetch_summaries(view, hits[-_CHECKED_HITS:], ["Message-ID"]) if hits else {}
-    uids = [uid for uid, each in summaries.items() if f"<{bare}>" in each.facts.headers.message_ids("Message-ID")]
-    return (view, max(uids)) if uids else None
+    hits = sorted({*hits, *await unindexed(view, wire("UNDELETED"))}, reverse=True)
+    # The server matches any part of an id, so the one that is meant may lie behind thousands of others.
+    for portion in in_portions({folder: hits}):
+        summaries = await fetch_summaries(view, portion[folder], ["Message-ID"])
+        if uids := [uid for uid, each in summaries.items() if _has_id(each, bare)]:
+            return view, max(uids)
+    return None
+
+
+def _has_id(summary: Summary, bare: str) -> bool:
+    return f"<{bare}>" in summary.facts.headers.message_ids("Message-ID")

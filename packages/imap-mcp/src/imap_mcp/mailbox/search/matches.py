@@ -5,18 +5,19 @@ import zlib
 from typing import NamedTuple
 
 from ..._shared.errors import MailError
-from ..._shared.imap.dates import DAY, parse_received, search_day
+from ..._shared.imap.dates import DAY, parse_received
 from ..._shared.imap.replies import Items, number
 from ..._shared.imap.view import View
-from ..._shared.imap.wire import Wire, wire
+from ..._shared.imap.wire import Wire, join, wire
 from ..memory import Memory
 from ..messages.summaries import Summary, dating_items, is_refusal, load_summaries
 from .commands import search, unindexed
 from .query import Query
+from .recall import day_keys, search_between
 
 # Dating a few more than a page needs costs little, and mostly saves a round trip.
 SPARE_DATES = 200
-_MOST_DATES = 5000
+MOST_DATES = 5000
 
 
 class Key(NamedTuple):
@@ -74,8 +75,9 @@ class Matches:
         """Leave to be matched here the mail that the server may not have indexed yet."""
         words = self.query.text_words
         # Bodies are dear, so of those only today's and yesterday's are read.
-        loose = Query(flags=self.query.flags, since=time.time() if words else self.query.since)
-        if fresh := set(await unindexed(self.view, loose.criteria())).difference(self.undated):
+        days = day_keys(time.time() if words else self.query.since, None)
+        loose = join([*days, Query(flags=self.query.flags).criteria()])
+        if fresh := set(await unindexed(self.view, loose)).difference(self.undated):
             if not self.words_to_read:
                 self.vouched = set(self.undated)
             self.words_to_read, self.undated = words, sorted({*self.undated, *fresh})
@@ -83,12 +85,12 @@ class Matches:
 
     async def fill(self, count: int) -> None:
         """Have `count` candidates ready, or all that there are."""
-        batch = count + (SPARE_DATES if self._alone else 0)
+        batch = count + self._spare_dates()
         while (short := count - len(self.ready)) > 0 and (self.undated or self._unplaced):
             if self._sorted or len(self._unplaced) < short:
                 await self._date(self.undated[: -batch - 1 : -1], rows=short if self._alone else 0)
                 del self.undated[-batch:]
-                batch = min(batch * 4, _MOST_DATES)
+                batch = min(batch * 4, MOST_DATES)
             await self._place(short)
 
     async def load(self, uids: list[int]) -> list[Summary]:
@@ -103,16 +105,25 @@ class Matches:
     def _criteria(self) -> Wire:
         return self.query.criteria(ascii_only=self.ascii_only)
 
+    def _spare_dates(self) -> int:
+        """None where the server's order is ours and its newest hits are those wanted."""
+        as_sorted = self._sorted and self._below is None and self.query.before is None
+        return SPARE_DATES if self._alone and not as_sorted else 0
+
     async def _search(self) -> None:
-        criteria = self._criteria()
         # A sorted answer shows the cursor's place, at less than a server takes to compare every date.
         by_place = self._sorted and self._alone
-        if self._below and self._below.received > 0 and not by_place:
-            criteria = wire("BEFORE {} {}", search_day(self._below.received + 2 * DAY), criteria)
-        self.undated = await self._ask(criteria)
+        above = self._below.received if self._below and self._below.received > 0 and not by_place else None
+        self.undated = await self._search_for(self._criteria(), above)
         if by_place and self._below and self._below.tie in self.undated:
             del self.undated[self.undated.index(self._below.tie) :]
             self._below = None
+
+    async def _search_for(self, criteria: Wire, before: float | None = None) -> list[int]:
+        before = min((each for each in (before, self.query.before) if each is not None), default=None)
+        uids = await search_between(self.view, self._memory, self.query.since, before, criteria, self._ask)
+        self._memory.extent(self.view)
+        return uids
 
     async def _ask(self, criteria: Wire) -> list[int]:
         return await search(self.view, criteria, by_arrival=self._sorted)
@@ -121,17 +132,16 @@ class Matches:
         self._loaded.update({uid: summaries.get(uid) for uid in asked})
 
     async def _date(self, uids: list[int], rows: int = 0) -> None:
-        if not uids:
-            return
-        summaries: dict[int, Summary] = {}
-        fetched: dict[int, Items]
-        if rows:
-            summaries, fetched = await load_summaries(self.view, self._memory, uids[:rows], dates_of=uids[rows:])
-            self._keep(uids[:rows], summaries)
-        else:
-            fetched = await self.view.fetch(uids, dating_items(self.view))
+        """The first `rows` of them are loaded along the way."""
+        to_load, to_date = ([uid for uid in part if not self._loaded.get(uid)] for part in (uids[:rows], uids[rows:]))
+        fetched: dict[int, Items] = {}
+        if to_load:
+            summaries, fetched = await load_summaries(self.view, self._memory, to_load, dates_of=to_date)
+            self._keep(to_load, summaries)
+        elif to_date:
+            fetched = await self.view.fetch(to_date, dating_items(self.view))
         for uid in uids:
-            if summary := summaries.get(uid):
+            if summary := self._loaded.get(uid):
                 self._consider(uid, summary.facts.received, summary.facts.gmail_id)
             elif items := fetched.get(uid):
                 self._consider(uid, parse_received(items.get("INTERNALDATE")), number(items.get("X-GM-MSGID")))
@@ -140,6 +150,8 @@ class Matches:
         key = self.key(uid, received, gmail_id)
         if self.query.in_time(received) and (self._below is None or key < self._below):
             self._unplaced.append(Candidate(key, uid))
+        elif self._sorted and 0 < received < int(self.query.since or 0):
+            self.undated.clear()  # They are older still.
 
     async def _place(self, short: int) -> None:
         """Move to `ready` what no undated message can be newer than."""
@@ -157,9 +169,11 @@ class Matches:
 
     async def _date_all_since(self, floor: float) -> None:
         """Mail that was moved or imported has UIDs out of date order, so a low UID may be the newest."""
-        criteria = wire("UID 1:{} SINCE {}", self.undated[-1], search_day(floor - DAY))
-        recent = set(await search(self.view, criteria) if floor > 2 * DAY else self.undated)
+        recent = set(self.undated)
+        if floor > 2 * DAY:
+            lower = wire("UID 1:{}", self.undated[-1])
+            recent = set(await search_between(self.view, self._memory, floor, None, lower))
         late = [uid for uid in self.undated if uid in recent]
         self.undated = [uid for uid in self.undated if uid not in recent]
-        for start in range(0, len(late), _MOST_DATES):
-            await self._date(late[start : start + _MOST_DATES])
+        for start in range(0, len(late), MOST_DATES):
+            await self._date(late[start : start + MOST_DATES])

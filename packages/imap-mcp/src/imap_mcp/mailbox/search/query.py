@@ -4,7 +4,6 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from ..._shared.imap.dates import DAY, search_day
 from ..._shared.imap.replies import has_flag
 from ..._shared.imap.wire import Wire, any_of, flag, join, wire
 from ..._shared.mime.headers import Headers, format_addresses
@@ -57,12 +56,8 @@ class Query:
         return [*searched, *(dict(BULK_HEADERS) if self.bulk is not None else ())]
 
     def criteria(self, *, ascii_only: bool = False) -> Wire:
-        """Finds every match, and maybe more."""
+        """Finds every match, and maybe more. The times are left to `search_between`."""
         keys = [wire("UNDELETED"), *(flag_key(name, wanted) for name, wanted in self.flags)]
-        if self.since is not None and self.since > DAY:
-            keys.append(wire("SINCE {}", search_day(self.since - DAY)))
-        if self.before is not None:
-            keys.append(wire("BEFORE {}", search_day(self.before + 2 * DAY)))
         if self.bulk is not None:
             any_header = any_of([wire("HEADER {} {}", name, text) for name, text in BULK_HEADERS])
             keys.append(any_header if self.bulk else wire("NOT ({})", any_header))

@@ -1,30 +1,17 @@
-"""Which folders a search covers, and starting it in all of them at once."""
+"""Which folders a search covers, and working in all of them at once."""
 
-from collections.abc import Awaitable, Callable, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
-from ..._shared.errors import invalid_argument
 from ..._shared.imap.connection import Connection, together
 from ..._shared.imap.folders import Folder, Folders
-from ..._shared.imap.view import FolderRefused, View
-from ..account import Account
-from ..memory import Memory
-from .doubts import settle_doubts
-from .eager import Eager
-from .matches import Key, Matches
-from .newest import Newest
-from .query import Query
-from .stepwise import Stepwise
+from ..._shared.imap.view import FolderRefused
 
 T = TypeVar("T")
 
 EVERYWHERE = "*"
-
-
-class Started(NamedTuple):
-    searches: list[Matches]
-    #: The folders that the server would not open.
-    unopened: list[Folder]
+# A reply takes several times the memory of what is kept of it.
+_PORTION_MESSAGES = 1000
 
 
 def all_but_discarded(folders: Folders, connection: Connection) -> list[Folder]:
@@ -64,40 +51,16 @@ def unopened_note(folders: int) -> str:
     return f"The server would not open {folders} of the folders; they are left out." if folders else ""
 
 
-async def start_search(
-    account: Account, connection: Connection, folder: Folder | None, query: Query, below: Key | None, count: int
-) -> Started:
-    """In `folder`, or with none everywhere. `count` is the size of the first page wanted, or 0 to have every match."""
-    if query.gmail_query and not connection.is_gmail:
-        raise invalid_argument("gmail_query works only on Gmail.", "Use from, to, subject, text and the other filters.")
-    alone = folder is not None
-    first_page = alone and count and below is None
-
-    async def start(folder: Folder) -> Matches:
-        view, memory = View(connection, folder), account.memory
-        matches = (
-            _for_first_page(view, memory, query) if first_page else Matches(view, memory, query, below, alone=alone)
-        )
-        await matches.start(count)
-        return matches
-
-    folders = [folder] if folder else all_but_discarded(await account.list_folders(connection), connection)
-    searches, refusals = await in_each(folders, start)
-    if refusals and not searches:
-        raise refusals[0]
-    await settle_doubts(searches, account.memory)
-    if query.terms or query.bulk:
-        await together(each.add_unindexed() for each in searches)
-    return Started(searches, [each.folder for each in refusals])
-
-
-def _for_first_page(view: View, memory: Memory, query: Query) -> Matches:
-    """The quickest way to one folder's first page. The folder's size is known only if it was the last one open."""
-    if query == Query():
-        return Newest(view, memory)
-    last = view.connection.opened
-    if query.terms and isinstance(last, View) and last.folder == view.folder:
-        for kind in (Stepwise, Eager):
-            if kind.pays_off(view, query, last.exists):
-                return kind(view, memory, query)
-    return Matches(view, memory, query)
+def in_portions(uids: Mapping[T, list[int]], size: int = _PORTION_MESSAGES) -> Iterator[dict[T, list[int]]]:
+    """The UIDs of many folders, in order, as many at a time as one round trip should fetch."""
+    portion: dict[T, list[int]] = {}
+    room = size
+    for folder, all_of_them in uids.items():
+        start = 0
+        while taken := all_of_them[start : start + room]:
+            portion[folder], start, room = taken, start + len(taken), room - len(taken)
+            if not room:
+                yield portion
+                portion, room = {}, size
+    if portion:
+        yield portion

@@ -12,8 +12,9 @@ from ..._shared.imap.uids import format_uids
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import Wire, wire
 from ..memory import Memory
-from .commands import search
-from .matches import Key, Matches
+from .commands import indexes_late, search
+from .eager import Eager
+from .matches import Key
 from .query import Query
 
 # Searching this many takes a server about as long as two round trips.
@@ -27,7 +28,7 @@ class _Step(NamedTuple):
     ceiling: Key
 
 
-class Stepwise(Matches):
+class Stepwise(Eager):
     def __init__(self, view: View, memory: Memory, query: Query) -> None:
         super().__init__(view, memory, query)
         #: The search has got to the first of these; with none, it has covered the folder.
@@ -35,10 +36,9 @@ class Stepwise(Matches):
         self._last_placed: Key | None = None
 
     @staticmethod
-    def pays_off(view: View, query: Query, messages: int) -> bool:
-        provider = view.connection.endpoint.provider
-        searchable = view.connection.has("SORT") and not (provider and provider.indexes_late)
-        return messages > _FIRST_STEP * _MARGIN and searchable and query.is_ascii
+    def pays_off(view: View, memory: Memory, query: Query) -> bool:
+        searchable = view.connection.has("SORT") and not indexes_late(view.connection)
+        return searchable and query.is_ascii and memory.extent(view).messages > _FIRST_STEP * _MARGIN
 
     async def start(self, count: int) -> None:
         validity, self._steps = self._memory.steps.get(self.view.folder) or await self._learn_steps()
@@ -71,7 +71,7 @@ class Stepwise(Matches):
         self._steps = [step for step in self._steps[1:] if step.messages_above >= needed]
         lower = f"{self._steps[0].uid if self._steps else 1}:{reached.uid - 1}"
         uids = Wire((",".join(filter(None, [lower, format_uids(hits)])),))
-        self.undated = await search(self.view, wire("UID {} {}", uids, super()._criteria()), by_arrival=True)
+        self.undated = await self._search_for(wire("UID {} {}", uids, super()._criteria()))
 
     async def _learn_steps(self) -> tuple[int, list[_Step]]:
         by_date = await search(self.view, wire("ALL"), by_arrival=True)

@@ -19,8 +19,9 @@ from ...mailbox.search.counting import Count, count_matches
 from ...mailbox.search.cursors import read_cursor, write_cursor
 from ...mailbox.search.listing import Page, next_page
 from ...mailbox.search.query import Query, terms_of
-from ...mailbox.search.scope import EVERYWHERE, start_search, unopened_note
+from ...mailbox.search.scope import EVERYWHERE, unopened_note
 from ...mailbox.search.selections import save_selection
+from ...mailbox.search.starting import start_search
 from ...mailbox.search.times import parse_time
 from ...mailbox.search.waiting import until_found
 from ..fields import Details, Since, WaitSeconds
