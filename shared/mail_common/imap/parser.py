@@ -17,6 +17,7 @@ _FREE_TEXT = re.compile(rb"\+|\S+ (?:OK|NO|BAD|BYE|PREAUTH)\b", re.IGNORECASE)
 _UNBROKEN = re.compile(
     rb"""( "[^"\\]*+(?>\\.[^"\\]*+)*+ | \[(?<=(?i:BODY)\[)[^\[\]]*+\][^ ()]*+ )"?""", re.VERBOSE | re.DOTALL
 )
+_SECTION_FOLLOWS = re.compile(rb"\] ?\{\d+\}$")
 _ESCAPE = re.compile(rb'\\(["\\])')
 _SYNTAX = frozenset(['"', "(", ")", "NIL", "nil"])
 _QUOTE, _BACKSLASH = b'"\\'
@@ -30,13 +31,14 @@ class Splitter:
     """Cuts the byte stream into replies. A literal is held once, however many pieces it comes in."""
 
     def __init__(self) -> None:
-        #: Takes the bytes of the next literal as they come. In its reply, that literal is then empty.
+        #: Takes the bytes of the next message section as they come. In its reply, its literal is then empty.
         self.sink: Callable[[bytes], object] | None = None
         self._line = bytearray()
         self._pieces: Pieces = []
         self._reply_bytes = 0
         self._literal = io.BytesIO()
         self._literal_left = 0
+        self._take: Callable[[bytes], object] = self._literal.write
 
     @property
     def empty(self) -> bool:
@@ -72,20 +74,26 @@ class Splitter:
         return int(size[1])
 
     def _start_literal(self, size: int, data: bytes, at: int) -> int:
-        if at + size <= len(data) and not self.sink:
+        if self.sink and _SECTION_FOLLOWS.search(self._pieces[-1]):
+            self._take, self.sink = self.sink, None
+        elif at + size <= len(data):
             self._pieces.append(data[at : at + size])
             return at + size
-        # BytesIO fills these bytes in place and gives them back uncopied. Their pages cost nothing until then.
-        self._literal, self._literal_left = io.BytesIO(bytes(0 if self.sink else size)), size
+        else:
+            # BytesIO fills these bytes in place and gives them back uncopied. Their pages cost nothing until then.
+            self._literal = io.BytesIO(bytes(size))
+            self._take = self._literal.write
+        self._literal_left = size
         return self._fill_literal(data, at)
 
     def _fill_literal(self, data: bytes, at: int) -> int:
         portion = data[at : at + self._literal_left]
-        (self.sink or self._literal.write)(portion)
+        self._take(portion)
         self._literal_left -= len(portion)
         if not self._literal_left:
             self._pieces.append(self._literal.getvalue())
-            self._literal, self.sink = io.BytesIO(), None
+            self._literal = io.BytesIO()
+            self._take = self._literal.write
         return at + len(portion)
 
 

@@ -40,6 +40,7 @@ class Batch:
 
 
 class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
+    loop: asyncio.AbstractEventLoop
     transport: asyncio.Transport
 
     def __init__(self, silence_seconds: float) -> None:
@@ -95,7 +96,7 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
 
     @contextmanager
     def streaming(self) -> Iterator[asyncio.StreamReader]:
-        """A reader that gets the next literal in place of its reply. The server is held back while it lies unread."""
+        """A reader that gets the next message section as it arrives. The server is held back while it lies unread."""
         reader = asyncio.StreamReader(_UNREAD_BYTES)
         reader.set_transport(self.transport)
         self._splitter.sink = reader.feed_data

@@ -56,11 +56,11 @@ def test_dates_received(value, seconds):
 
 
 @pytest.mark.parametrize("step", [1, 7, len(STREAM)])
-def test_a_sink_takes_the_next_literal_only(step):
-    stream, taken, splitter = STREAM * 2, [], Splitter()
+def test_a_sink_takes_the_next_section_only(step):
+    stream, taken, splitter = b"* LIST () NIL {1}\r\nx\r\n" + STREAM * 2, [], Splitter()
     splitter.sink = taken.append
     replies = [reply for at in range(0, len(stream), step) for reply in splitter.feed(stream[at : at + step])]
     expected = Splitter().feed(stream)
-    assert b"".join(taken) == expected[0][1]
-    expected[0][1] = b""
+    assert b"".join(taken) == expected[1][1]
+    expected[1][1] = b""
     assert replies == expected

@@ -1,8 +1,8 @@
 """A stranger's file name stays inside the folder and replaces nothing."""
 
+import asyncio
 import os
 import stat
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +10,15 @@ from hypothesis import strategies as st
 from pathvalidate import is_valid_filename
 
 from imap_mcp._shared.errors import MailError
-from imap_mcp.reading.saving import save_file
+from imap_mcp.reading import saving
+
+
+def files_in(folder):
+    return list(folder.iterdir())
+
+
+def save_file(folder, name, data):
+    return asyncio.run(saving.save_file(folder, name, data))[0]
 
 
 @pytest.mark.parametrize(
@@ -53,9 +61,18 @@ def test_any_name_gives_a_portable_file_in_the_folder(tmp_path_factory, name):
     assert not path.name.startswith((".", "-"))
 
 
-def test_parallel_saves_of_one_name_all_survive(tmp_path):
-    with ThreadPoolExecutor(4) as pool:
-        paths = list(pool.map(lambda n: save_file(tmp_path, "a.pdf", b"%d" % n), range(12)))
+async def test_a_download_that_fails_leaves_no_file(tmp_path):
+    async def rest():
+        yield b"more"
+        raise MailError("timeout", "", "")
+
+    with pytest.raises(MailError, match="timeout"):
+        await saving.save_file(tmp_path, "a.pdf", b"start", rest())
+    assert not files_in(tmp_path)
+
+
+async def test_parallel_saves_of_one_name_all_survive(tmp_path):
+    paths = list(dict(await asyncio.gather(*(saving.save_file(tmp_path, "a.pdf", b"%d" % n) for n in range(12)))))
     assert [int(path.read_bytes()) for path in paths] == list(range(12))
     assert tmp_path / "a (12).pdf" in paths
 

@@ -1,6 +1,7 @@
 import base64
 import io
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -125,3 +126,45 @@ async def test_saving(any_account, connect, tmp_path):
         whole = Path((await agent.call("get_attachment", uid=uid, part_id="eml"))["path"])
     assert (file, file.read_bytes()) == (folder / "up.bin", data)
     assert (whole, whole.read_bytes()) == (folder / "Q1_Q2.eml", any_account.raw(uid))
+
+
+LARGE = random.Random(3).randbytes(1_500_000)
+
+
+async def test_a_large_file_takes_two_fetches(account, connect, relay, tmp_path):
+    uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
+    async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(tmp_path))) as agent:
+        await agent.call("get_message", uid=uid)
+        line.reset()
+        saved = await agent.call("get_attachment", uid=uid, part_id="2", save=True)
+    assert Path(saved["path"]).read_bytes() == LARGE
+    assert line.transcript.count(b"BODY.PEEK") == 2
+
+
+@pytest.mark.parametrize("once", [True, False])
+async def test_a_cut_download_is_tried_again_and_leaves_no_half_file(account, connect, relay, tmp_path, once):
+    uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
+    line.cut_on(re.escape(base64.b64encode(LARGE[57 * 20_000 :][:30]).decode()), side="server", once=once)
+    async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(tmp_path / "saved"))) as agent:
+        result = await agent.result("get_attachment", uid=uid, part_id="2", save=True)
+    assert result.is_error != once
+    assert [each.read_bytes() == LARGE for each in (tmp_path / "saved").iterdir()] == [True] * once
+
+
+async def test_a_server_that_answers_with_another_part_is_not_believed(account, connect, relay, tmp_path):
+    uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
+    line.rewrite(r"PEEK\[2\]", "PEEK[1]", side="client")
+    line.rewrite(r"BODY\[1\]", "BODY[2]")
+    async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(tmp_path / "saved"))) as agent:
+        await agent.call("get_attachment", uid=uid, part_id="2", save=True)
+    assert [each.read_bytes() == LARGE for each in (tmp_path / "saved").iterdir()] == [True]
+
+
+async def test_large_files_are_read_or_refused_as_small_ones_are(account, connect):
+    table = "Größe;Preis\n" + "Maß;1,5\n" * 80_000
+    files = {"a.csv": table.encode("cp1252"), "b.pdf": text_pdf(["Total"]), "c.mp3": b"ID3\x03" + LARGE}
+    uid = account.deliver(mail(files=files))
+    async with connect("imap", account.env()) as agent:
+        assert (await agent.call("get_attachment", uid=uid, part_id="2"))["text"].startswith('Größe,Preis\nMaß,"1,5"')
+        assert "audio or video" in await agent.error("get_attachment", uid=uid, part_id="4")
+        assert (await agent.call("get_attachment", uid=uid, part_id="3"))["text"] == "Total"

@@ -8,11 +8,12 @@ import pytest
 
 from imap_mcp._shared.errors import MailError
 from imap_mcp.reading.documents import worker
+from imap_mcp.reading.documents.exchange import Request
 from imap_mcp.reading.documents.kinds import binary_kind
 
 
 def read(data, page=0):
-    return worker.read(binary_kind(data), data, page)
+    return worker.read(Request(binary_kind(data), page), lambda: data)
 
 
 def refusal(data, page=0):

@@ -41,7 +41,7 @@ async def test_text_and_oversized_files_start_no_process(stand_in, monkeypatch):
 
 async def test_the_child_sees_no_secrets(stand_in, monkeypatch):
     monkeypatch.setenv("IMAP_PASSWORD", "sample-secret")
-    stand_in("import json, os; print(json.dumps(dict(content_type='', image='', text=str(os.environ))))")
+    stand_in("import os; text = ascii(os.environ); print(f'[[0], {len(text)}, 0]', text, sep=chr(10))")
     text = (await open_document(INVOICE, "", "")).text
     assert "PYTHONPATH" in text
     assert "sample-secret" not in text

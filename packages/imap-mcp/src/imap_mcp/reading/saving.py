@@ -1,9 +1,11 @@
 """Saving a file under a name that a stranger chose: inside the folder, over nothing, for the owner alone."""
 
+import asyncio
 import contextlib
 import itertools
 import os
 import unicodedata
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,15 +18,19 @@ _EXTENSION_CHARS = 12
 _UNSEEN = {"Cc", "Cf", "Cs", "Cn", "Zl", "Zp"}
 
 
-def save_file(folder: Path, filename: str, data: bytes) -> Path:
-    """Write `data` to a new file in `folder`, which is made if need be. Blocks, so call it in a thread."""
+async def save_file(
+    folder: Path, filename: str, data: bytes, rest: AsyncIterator[bytes] | None = None
+) -> tuple[Path, int]:
+    """Write `data`, and then the `rest`, to a new file in `folder`, which is made if need be. Gives its size too."""
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path, file = _create(folder.absolute(), *_safe_name(filename))
+        # Not in a thread: a cancelled call would never learn which file to remove.
+        path, file = _create(folder, *await asyncio.to_thread(_safe_name, filename))
         try:
             with file:
-                file.write(data)
-        except OSError:
+                size = await asyncio.to_thread(file.write, data)
+                while rest and (portion := await anext(rest, None)) is not None:
+                    size += await asyncio.to_thread(file.write, portion)
+        except BaseException:
             path.unlink()  # half a file would pass for the whole
             raise
     except OSError as error:
@@ -34,7 +40,7 @@ def save_file(folder: Path, filename: str, data: bytes) -> Path:
             "Check that IMAP_DOWNLOAD_DIR is a folder that can be written to and has room.",
             details={"reason": error.strerror or type(error).__name__},
         ) from error
-    return path
+    return path, size
 
 
 def _safe_name(filename: str) -> tuple[str, str]:
@@ -54,6 +60,8 @@ def _safe_name(filename: str) -> tuple[str, str]:
 
 def _create(folder: Path, stem: str, extension: str) -> tuple[Path, BinaryIO]:
     """The first free name, open. Exclusive creation follows no link and loses no race."""
+    folder = folder.absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     numbers = itertools.count(2)
     path = folder / f"{stem}{extension}"
     while True:

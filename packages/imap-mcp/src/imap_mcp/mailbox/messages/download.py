@@ -1,7 +1,7 @@
 """Downloading as little of a message as its reader needs: its start on speculation, and other parts on demand."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ _START = "FLAGS RFC822.SIZE BODY.PEEK[]<0.65536>"
 INLINE_BYTES = 100_000
 _PORTION_MESSAGES = 50
 _PORTION_BYTES = 8 * MB
+_STREAM_READ_BYTES = 256 * 1024
 
 
 class Download(NamedTuple):
@@ -103,6 +104,24 @@ async def download_one(view: View, uid: int, needs: Callable[[Fetched], list[str
     if uid not in found:
         raise message_not_found()
     return found[uid]
+
+
+async def stream_section(view: View, uid: int, name: str) -> AsyncGenerator[bytes]:
+    """One section as it arrives, in one round trip. Only an end without an error means that it came whole."""
+    await view.read()
+    with view.connection.protocol.streaming() as literal:
+        fetching = asyncio.create_task(view.fetch([uid], section(name)))
+        fetching.add_done_callback(lambda _: literal.feed_eof())
+        try:
+            while portion := await literal.read(_STREAM_READ_BYTES):
+                yield portion
+            quoted = (await fetching).get(uid, {}).get(f"BODY[{name}]")
+        finally:
+            if not fetching.cancel() and not fetching.cancelled():
+                fetching.exception()  # Or asyncio would log it.
+    if not isinstance(quoted, bytes):
+        raise message_not_found()
+    yield quoted  # Empty, unless the server sent a string in place of a literal.
 
 
 async def read_all(downloads: dict[int, Download]) -> dict[int, Message]:

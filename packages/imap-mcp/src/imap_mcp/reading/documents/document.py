@@ -1,13 +1,12 @@
 """What every reader gives back, and the limits on its length."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..._shared import limits
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """`text` and `hidden` are a stranger's words, not yet cleaned; `note` holds only ours."""
 
     content_type: str

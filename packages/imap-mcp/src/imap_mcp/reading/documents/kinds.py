@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Kind = Literal["pdf", "zip", "ole", "image", "tar", "rtf"]
+Kind = Literal["pdf", "zip", "ole", "image", "tar", "rtf", "plain"]
 
 # Short signatures are taken with the bytes that follow them, so that a text starting "BMW" or "BZh" stays text.
 _SIGNATURES: dict[Kind, bytes] = {

@@ -3,7 +3,6 @@
 import ctypes
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
@@ -32,7 +31,7 @@ def read_pdf(data: bytes, page: int) -> Document:
         note = "This PDF is a scan: its pages are pictures, without text."
     else:
         note = f"These pages are pictures, whose content is not in the text: {_ranges(scans)}."
-    document = replace(document, note=sentences(document.note if document.text else "", note), pictures=scans)
+    document = document._replace(note=sentences(document.note if document.text else "", note), pictures=scans)
     return _with_picture(document, pdf, page) if page in scans else document
 
 
@@ -116,7 +115,7 @@ def _with_picture(document: Document, pdf: pdfium.PdfDocument, index: int) -> Do
     page = pdf[index]
     image, image_type = encode(page.render(scale=limits.IMAGE_SIDE_PIXELS / max(page.get_size())).to_pil())
     note = sentences(document.note, f"The image is page {index + 1} of {len(pdf)}.")
-    return replace(document, image=image, image_type=image_type, note=note)
+    return document._replace(image=image, image_type=image_type, note=note)
 
 
 def _ranges(indexes: list[int]) -> str:

@@ -1,8 +1,7 @@
-"""Files that are text at heart: plain text, CSV, HTML, calendars and attached mail. No child process is needed."""
+"""Files that are text at heart: plain text, CSV, HTML, calendars and attached mail."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..._shared import limits
@@ -60,7 +59,7 @@ def read_plain(data: bytes, filename: str, declared_type: str, charset: str | No
     document = _read_text(text, claim)
     if len(data) > limits.TEXT_PART_BYTES and len(document.text) <= limits.DOCUMENT_CHARS:
         cut = f"Cut: only the first {limits.TEXT_PART_BYTES // limits.MB} MB of the file were read."
-        return replace(document, text=f"{document.text}\n[{cut}]", note=cut)
+        return document._replace(text=f"{document.text}\n[{cut}]", note=cut)
     return document
 
 

@@ -1,32 +1,35 @@
-"""The child process: a file on stdin, a document or an error as JSON on stdout. Loads only the reader it needs."""
+"""The child process: a request and its file on stdin, a document or an error on stdout. Loads only one reader."""
 
-import base64
 import faulthandler
 import importlib
 import json
 import os
 import sys
+from collections.abc import Callable
 
 from ..._shared.errors import MailError
 from . import refusals
 from .document import Document
+from .exchange import Request, packed
 
+# The module, its function, and what of the request that takes after the file.
 _READERS = {
-    "pdf": ("pdf", "read_pdf"),
+    "pdf": ("pdf", "read_pdf", "page"),
     "zip": ("zipped", "read_zip"),
     "ole": ("ole", "read_ole"),
-    "image": ("images", "read_image"),
+    "image": ("images", "read_image", "page"),
     "tar": ("archives", "read_tar"),
     "rtf": ("rtf", "read_rtf"),
+    "plain": ("plain", "read_plain", "filename", "declared_type", "charset"),
 }
-_PAGED = {"pdf", "image"}
 
 
-def read(kind: str, data: bytes, page: int = 0) -> Document:
-    module, name = _READERS[kind]
+def read(request: Request, file: Callable[[], bytes]) -> Document:
+    """The reader is loaded first, while the file is still being downloaded."""
+    module, name, *fields = _READERS[request.kind]
     reader = getattr(importlib.import_module(f".{module}", __package__), name)
     try:
-        document: Document = reader(data, page) if kind in _PAGED else reader(data)
+        document: Document = reader(file(), *(getattr(request, field) for field in fields))
     except (MailError, ImportError):
         raise
     except MemoryError:
@@ -36,9 +39,7 @@ def read(kind: str, data: bytes, page: int = 0) -> Document:
     return document
 
 
-def _limit_self(seconds: float, memory_bytes: int) -> None:
-    # The server ends us at the limit; this is for when the server itself was killed. It needs no GIL.
-    faulthandler.dump_traceback_later(seconds + 5, exit=True)
+def _limit_memory(memory_bytes: int) -> None:
     if sys.platform == "linux":
         import resource
 
@@ -49,20 +50,28 @@ def _limit_self(seconds: float, memory_bytes: int) -> None:
 
 
 def main() -> None:
-    kind, page, seconds, memory_bytes = sys.argv[1:]
-    _limit_self(float(seconds), int(memory_bytes))
+    seconds, memory_bytes = sys.argv[1:]
+    _limit_memory(int(memory_bytes))
     # What a library prints must not end up in the answer.
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    stdin = os.fdopen(0, "rb", buffering=0)  # A buffer would be joined to the rest of the file, which copies that.
+
+    def file() -> bytes:
+        data = stdin.readall()
+        # The server ends us at the limit; this is for when the server itself was killed. It needs no GIL.
+        faulthandler.dump_traceback_later(float(seconds) + 5, exit=True)
+        return data
+
+    answer: Document | MailError
     try:
-        document = read(kind, sys.stdin.buffer.read(), int(page))
-        answer = vars(document) | {"image": base64.b64encode(document.image or b"").decode()}
+        answer = read(Request(*json.loads(stdin.readline())), file)
     except MailError as error:
-        answer = vars(error)
+        answer = error
     except ImportError as error:
-        answer = vars(refusals.reader_missing(error))
+        answer = refusals.reader_missing(error)
     with output:
-        output.write(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
+        output.writelines(packed(answer))
     os._exit(0)  # freeing a large document piece by piece only keeps the caller waiting
 
 

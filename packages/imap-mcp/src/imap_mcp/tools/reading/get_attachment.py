@@ -1,5 +1,5 @@
-import asyncio
-from dataclasses import replace
+from collections.abc import AsyncIterator
+from pathlib import Path
 
 from pydantic import Field, PrivateAttr
 
@@ -8,11 +8,13 @@ from ..._shared.guard.budget import TextPage, shorten
 from ..._shared.guard.results import Result
 from ..._shared.guard.shapes import find_shapes
 from ..._shared.limits import ROW_FIELD_CHARS
+from ..._shared.mime.message import File
 from ..._shared.serving.arguments import Arguments
 from ..._shared.serving.call import Call
 from ..._shared.serving.tools import tool
 from ...mailbox.account import Account
-from ...mailbox.messages.attachments import WHOLE, Opened, fetch_file, open_part
+from ...mailbox.messages.attachments import Opened, open_part
+from ...mailbox.messages.files import WHOLE, use_file
 from ...reading.saving import save_file
 from ..fields import Mailbox, Offset, Uid
 
@@ -64,7 +66,7 @@ async def get_attachment(args: Args, account: Account, call: Call) -> Attachment
     if opened.document.image and (args.page or not (text or args.offset)):
         return _result(opened, None, 0)
     if args.offset:
-        opened = opened._replace(document=replace(opened.document, image=None, note=""))
+        opened = opened._replace(document=opened.document._replace(image=None, note=""))
     return call.budget.fit_text(lambda piece: _result(opened, piece, 0), text, args.offset)
 
 
@@ -90,9 +92,12 @@ async def _save(args: Args, part_id: str, account: Account, call: Call) -> Attac
     if (folder := account.settings.download_dir) is None:
         step = "Ask the user to set IMAP_DOWNLOAD_DIR. Messages and attachments can be read without saving them."
         raise MailError("not_configured", "No download folder is set, so nothing can be saved.", step)
-    place, file = await fetch_file(account, args.mailbox, args.uid, part_id)
-    path = await asyncio.to_thread(save_file, folder, file.filename, file.data)
-    call.record("change", action="save", mailbox=place.folder.name, uid=place.uid, bytes=len(file.data))
+
+    async def saving(file: File, rest: AsyncIterator[bytes] | None) -> tuple[File, Path, int]:
+        return file, *await save_file(folder, file.filename, file.data, rest)
+
+    place, (file, path, size) = await use_file(account, args.mailbox, args.uid, part_id, saving)
+    call.record("change", action="save", mailbox=place.folder.name, uid=place.uid, bytes=size)
     return Attachment(
         filename=shorten(file.filename, ROW_FIELD_CHARS),
         content_type=file.content_type,
