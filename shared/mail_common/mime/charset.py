@@ -1,4 +1,4 @@
-"""Bytes become text here and nowhere else: webencodings knows the labels, and chardet guesses where there is none."""
+"""Bytes become text here and nowhere else: webencodings knows the labels, and turbohtml guesses where there is none."""
 
 import codecs
 from contextlib import suppress
@@ -28,8 +28,7 @@ _MAIL_CODECS = {
 
 def to_text(data: bytes, label: str | None = None) -> str:
     """Decode `data` as a mail program would show it. Never raises, and gives no lone surrogates."""
-    # The most of mail by far. ISO-2022-JP and UTF-16 can also be all ASCII, with escapes and zeros.
-    if not label and data.isascii() and 0x1B not in data and 0 not in data:
+    if not label and data.isascii() and 0x1B not in data:  # ISO-2022-JP is all ASCII too, with escapes.
         return data.decode()
     label = (label or "").strip().lower()
     if label in _MAIL_CODECS:
@@ -43,11 +42,11 @@ def to_text(data: bytes, label: str | None = None) -> str:
 
 
 def _guess(data: bytes) -> str | None:
-    """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of chardet's models."""
-    if b"\x1b$" not in data and b"\0" not in data:
+    """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of the guesser."""
+    if b"\x1b$" not in data:
         with suppress(UnicodeDecodeError):
             codecs.utf_8_decode(data, "strict", len(data) < 1000)  # Long text may be cut within a character.
             return None
-    import chardet
+    from turbohtml.detect import detect  # Firefox's guesser
 
-    return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
+    return detect(data).codec

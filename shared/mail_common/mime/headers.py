@@ -10,9 +10,9 @@ from .addresses import Mailbox, format_addresses, parse_addresses
 from .charset import to_text
 from .words import decode_words
 
-__all__ = ["Headers", "Mailbox", "format_addresses"]
+__all__ = ["BLANK_LINE", "Headers", "Mailbox", "format_addresses"]
 
-_BLANK_LINE = re.compile(rb"\n\r?\n")
+BLANK_LINE = re.compile(rb"\n\r?\n")
 _MESSAGE_ID = re.compile(r"<([^<>]*+)>|\([^()]*+\)|([^\s<>(),]++)")
 _ZONE_NAME = re.compile(r"(?<=\d) ?(?:(?:GMT|UTC?) ?([+-])(\d\d?):?(\d\d)?|([A-Z]{3,4}))\b")
 # Names that Python does not know and that mean one thing only.
@@ -27,7 +27,7 @@ class Headers:
     def __init__(self, raw: bytes) -> None:
         if raw.startswith((b"\n", b"\r\n")):
             raw = b""
-        blank = _BLANK_LINE.search(raw, 0, HEADER_BYTES)
+        blank = BLANK_LINE.search(raw, 0, HEADER_BYTES)
         #: The block as written, without the blank line that ends it.
         self.block: bytes = raw[: blank.start() + 1 if blank else HEADER_BYTES].removeprefix(b"\xef\xbb\xbf")
         self._lowered = b"\n" + self.block.lower()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..limits import HEADER_BYTES, MIME_DEPTH, MIME_PARTS
-from .headers import Headers
+from .headers import BLANK_LINE, Headers
 from .parameters import bare_value, file_name, parse_parameters
 from .transfer import encoding_name
 
@@ -16,7 +16,6 @@ _TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 # A field goes on after white space, or with a parameter whose indent was forgotten.
 _CONTINUED = rb"(?:[ \t]|(?:(?<=;\n)|(?<=;\r\n))[\w*]++=)"
 _FIELDS = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:From |[!-9;-~]++[ \t]*+:).*+\n?(?>%b.*+\n?)*+)*+" % _CONTINUED)
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _LATER_FIELD = re.compile(rb"\n(?:content-[\w-]++|from|to|subject|date|message-id) *+:", re.IGNORECASE)
 _LATER_TYPE = re.compile(rb"\ncontent-type:", re.IGNORECASE)
 _UNINDENTED_PARAMETER = re.compile(rb";\r?\n(?=[\w*]++=)")
@@ -108,7 +107,7 @@ def stray_lines(header: bytes) -> bytes:
 
 
 def has_whole_header(raw: bytes) -> bool:
-    return _BLANK_LINE.search(raw) is not None
+    return BLANK_LINE.search(raw) is not None
 
 
 class _Parser:
@@ -144,7 +143,7 @@ class _Parser:
         for blank_line in (b"\r\n", b"\n"):
             if not too_long and self._raw.startswith(blank_line, stop, end):
                 return stop, stop + len(blank_line)
-        blank = _BLANK_LINE.search(self._raw, max(stop - 1, start), end)
+        blank = BLANK_LINE.search(self._raw, max(stop - 1, start), end)
         header_end, body_start = (blank.start() + 1, blank.end()) if blank else (end, end)
         more = _LATER_FIELD if stop > start or start == 0 else _LATER_TYPE
         goes_on = too_long or more.search(self._raw, max(stop - 1, 0), min(header_end, stop + HEADER_BYTES))

@@ -23,6 +23,8 @@ def field(name, value):
         ("Grüße aus München", "utf-8", "us-ascii"),
         ("Grüße aus München", "cp1252", None),
         ("Добрый день, коллеги", "cp1251", None),
+        ("Добрый день, коллеги. Встреча будет завтра.", "koi8_r", None),
+        ("Dzień dobry, proszę o potwierdzenie zamówienia. Dziękuję i życzę miłego świętowania.", "iso8859_2", None),
         ("会議のお知らせ", "iso2022_jp", None),
         ("Grüße", "utf-7", "UTF-7"),
         ("Hello there", "utf-16", None),

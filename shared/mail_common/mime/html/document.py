@@ -20,6 +20,7 @@ _DOCTYPE = re.compile(r"[\s\ufeff]*+(?>(?:<\?[^>]*+>|<!--(?>.*?-->))\s*+)*+<!doc
 _OLD_DOCTYPE = re.compile(r"dtd (?:w3 )?html [23]|html 4\.0 |html 4\.01 (?:transitional|frameset)//en\W*$", re.I)
 _LOOK_ATTRIBUTES = visibility.ATTRIBUTES - {"href"}
 _KEPT_STYLE_CHARS = 300
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}+(?=[,.:;!?'’]*+(?:\s|$))")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
 
@@ -57,7 +58,8 @@ class Document:
     """Parses in linear time whatever it is given. Text counts as hidden only if it is on all of `screens`."""
 
     def __init__(self, html: str, screens: tuple[int, ...] = css.SCREENS) -> None:
-        html = html.encode(errors="replace").decode().removeprefix("\ufeff")
+        # Half a surrogate pair cannot reach the parser. Large markup is copied only if it has one.
+        html = html if html.isascii() else _SURROGATE.sub("?", html).removeprefix("\ufeff")
         length = parsable_length(html)
         # The markup past the limits on nesting, which is not in the tree.
         self.rest = html[length:]
@@ -137,7 +139,8 @@ class Document:
 
 def _look(parent: Look, tag: str, attributes: Pairs, declarations: tuple[css.Declaration, ...], quirks: bool) -> Look:
     """Mail programs and senders use the same few styles in every message, so the looks of short ones are kept."""
-    chars = len(tag) + sum(len(each[0]) + len(each[1]) for each in (*attributes, *declarations, *parent.variables))
+    chars = len(tag) + sum(len(name) + len(value) for name, value in (*attributes, *parent.variables))
+    chars += sum(len(name) + len(value) for name, value, _ in declarations)
     return (_kept_look if chars <= _KEPT_STYLE_CHARS else _new_look)(parent, tag, attributes, declarations, quirks)
 
 
