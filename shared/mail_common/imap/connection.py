@@ -76,16 +76,19 @@ class Connection:
         """Wait until the open folder changes, for `seconds` at most (RFC 2177)."""
         protocol, invited, news = self.protocol, asyncio.Event(), asyncio.Event()
 
-        def hear(line: object) -> None:
-            ended = not isinstance(line, bytes)
-            if ended or line == b"+":
+        def hear(line: bytes) -> None:
+            if line == b"+":
                 invited.set()
-            if ended or (isinstance(line, bytes) and _NEWS.match(line)):
+            elif _NEWS.match(line):
                 news.set()
+
+        def stop_waiting(_: object) -> None:
+            invited.set()
+            news.set()
 
         protocol.listener = hear
         batch = protocol.send([wire("IDLE")])
-        batch.finished.add_done_callback(hear)
+        batch.finished.add_done_callback(stop_waiting)
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(protocol.silence_seconds):

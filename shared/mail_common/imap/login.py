@@ -90,7 +90,10 @@ async def _start_tls(connection: Connection, context: ssl.SSLContext) -> None:
     if not done.ok or not protocol.quiet:
         raise no_starttls(connection.endpoint)
     host = connection.endpoint.host
-    protocol.transport = await protocol.loop.start_tls(protocol.transport, protocol, context, server_hostname=host)
+    secured = await protocol.loop.start_tls(protocol.transport, protocol, context, server_hostname=host)
+    if secured is None:  # Closed right after the handshake.
+        raise ConnectionResetError
+    protocol.transport = secured
     connection.learn_capabilities(())
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ..errors import MailError
 from .connection import Connection
 from .view import View
-from .wire import wire
+from .wire import store_flags, wire
 
 
 def can_remove_singly(connection: Connection) -> bool:
@@ -30,7 +30,7 @@ async def remove_only(view: View, uids: Iterable[int]) -> bool:
         return True
     await view.read()
     require_removable(view)
-    marking = (wire("UID STORE {} +FLAGS.SILENT (\\Deleted)", each) for each in sets)
+    marking = (store_flags(each, "+", ["\\Deleted"]) for each in sets)
     (await view.write(*marking)).require("mark the messages as deleted")
     if not can_remove_singly(view.connection):
         return False

@@ -7,7 +7,6 @@ import tarfile
 import pytest
 
 from imap_mcp._shared import limits
-from imap_mcp.reading.documents import archives
 from tests.imap_mcp.reading.documents.files import read, zipped
 
 
@@ -41,7 +40,7 @@ def test_a_locked_zip_is_listed_as_locked():
 
 
 def test_cuts_are_marked(monkeypatch):
-    monkeypatch.setattr(archives, "ARCHIVE_FILES", 2)
+    monkeypatch.setattr(limits, "ARCHIVE_FILES", 2)
     assert read(zipped(dict.fromkeys("abc", ""))).text.splitlines()[2].startswith("[Cut")
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 100)
     assert read(tar("gz")).text.splitlines()[1].startswith("[Cut")

@@ -9,7 +9,6 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from imap_mcp._shared import limits
-from imap_mcp.reading.documents import package
 from tests.imap_mcp.reading.documents.files import ole, read, refusal, saved, unzipped, zipped
 
 
@@ -146,7 +145,7 @@ def test_the_reason_is_named(make, code):
     assert refusal(make()).code == code
 
 
-@pytest.mark.parametrize("limit", [(limits, "UNPACKED_BYTES"), (package, "XML_PART_BYTES")], ids=["all", "part"])
+@pytest.mark.parametrize("limit", ["UNPACKED_BYTES", "XML_PART_BYTES"])
 def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(*limit, 9_000)
+    monkeypatch.setattr(limits, limit, 9_000)
     assert refusal(zipped(unzipped(word("")) | {"word/main.xml": " " * 10_000})).code == "document_too_large"

@@ -1,7 +1,6 @@
 """Whether two domains have one owner, and whether one is made to be mistaken for another."""
 
 import unicodedata
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -23,7 +22,8 @@ _MORE_TWINS = dict(zip("кмтнвпκτηı", "kmthbnktni", strict=True))
 
 def readable(domain: str) -> str:
     """In lower case and with punycode decoded, as a mail program shows it."""
-    return ".".join(map(_label, unicodedata.normalize("NFC", domain[-255:]).lower().strip(". ").split(".")))
+    name = unicodedata.normalize("NFC", domain[-255:]).lower().strip(". ")
+    return ".".join(map(_label, name.split("."))) if "xn--" in name else name
 
 
 def owner(domain: str) -> str:
@@ -53,7 +53,8 @@ def is_disguised(domain: str) -> bool:
     return False
 
 
-def imitates(domain: str, own_domains: Iterable[str]) -> bool:
+@lru_cache(maxsize=256)
+def imitates(domain: str, own_domains: tuple[str, ...]) -> bool:
     """Whether `domain` looks like one of ours, or like a well-known one, and is not."""
     registered = owner(domain)
     ours = {owner(each) for each in own_domains}
@@ -112,4 +113,4 @@ def _label(label: str) -> str:
 def _suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=False)  # Ours are decoded, and encoding the list is most of its load.

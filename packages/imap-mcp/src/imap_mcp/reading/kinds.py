@@ -29,7 +29,6 @@ KIND_HEADERS: tuple[str, ...] = (
 DELIVERY_STATUS_TYPES = frozenset({"message/delivery-status", "message/global-delivery-status"})
 CALENDAR_TYPES = frozenset({"text/calendar", "text/x-vcalendar", "application/ics"})
 
-
 _DAEMON = re.compile(
     r"mail(?:er)?[-_. ]?d(?:ae|e)mon|mail delivery (?:sub)?system|^microsoftexchange[0-9a-f]{32}", re.I
 )

@@ -10,7 +10,6 @@ from .quote_marks import is_rule, mark_at, next_text
 
 __all__ = ["History", "new_text", "snippet"]
 
-
 _QUESTION_LINES = 8
 _NESTED = re.compile(r"[ \t]*+>[ \t]*+>")
 _PREFIX = r"(?:\[[^\]]*+\]:? ?|\*+\w+\*+ ?){{0,3}}\W?(?:{})(?:\[\d+\])? ?[:：]"

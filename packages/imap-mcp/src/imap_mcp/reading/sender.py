@@ -13,7 +13,6 @@ from .kinds import is_bulk
 #: As a trusted id, this stands for a header that names no server, which is how Microsoft writes it.
 NO_AUTHSERV_ID = "none"
 
-
 # Fastmail and iCloud spread their results over several headers, and the first holds none of the three.
 _SPLITS_RESULTS = (".messagingengine.com", ".icloud.com")
 _RECEIVED = re.compile(rb"^(?=Received:)", re.IGNORECASE | re.MULTILINE)
@@ -43,7 +42,8 @@ def check_sender(headers: Headers, trusted_authserv_ids: Sequence[str], own_doma
     authors = headers.addresses("From")[:CHECKED_ADDRESSES]
     domain = _domain(authors[0].address) if authors else ""
     fields = _verdicts(_trusted_clauses(headers, trusted_authserv_ids), domain)
-    warnings = list(_warnings(headers, authors, [readable(each.rpartition("@")[2]) for each in own_domains]))
+    own = tuple(readable(each.rpartition("@")[2]) for each in own_domains)
+    warnings = list(_warnings(headers, authors, own))
     return Sender(**fields, warnings=warnings or None) if fields or warnings else None
 
 
@@ -120,7 +120,7 @@ def _is_on_greeting(clause: str) -> bool:
     return "smtp.helo" in clause and "smtp.mailfrom" not in clause
 
 
-def _warnings(headers: Headers, authors: list[Mailbox], own: list[str]) -> Iterator[str]:
+def _warnings(headers: Headers, authors: list[Mailbox], own: tuple[str, ...]) -> Iterator[str]:
     addresses = {author.address.lower() for author in authors if "@" in author.address}
     replies = [
         each.address.lower() for each in headers.addresses("Reply-To")[:CHECKED_ADDRESSES] if "@" in each.address
@@ -141,6 +141,8 @@ def _warnings(headers: Headers, authors: list[Mailbox], own: list[str]) -> Itera
 
 def _names_another(author: Mailbox, headers: Headers) -> bool:
     name = unicodedata.normalize("NFKC", author.name[:1000]).lower()
+    if "@" not in name:
+        return False
     name = "".join(char for char in name if unicodedata.category(char) != "Cf")
     # Lists put the author into the name when they send as themselves.
     if not author.address or (_ON_BEHALF.search(name) and is_bulk(headers)):
@@ -152,7 +154,7 @@ def _names_another(author: Mailbox, headers: Headers) -> bool:
     )
 
 
-def _replies_go_elsewhere(headers: Headers, authors: set[str], replies: list[str], own: list[str]) -> bool:
+def _replies_go_elsewhere(headers: Headers, authors: set[str], replies: list[str], own: tuple[str, ...]) -> bool:
     domains = set(map(_domain, authors))
     elsewhere = {reply for reply in replies if not any(same_owner(_domain(reply), domain) for domain in domains)}
     if not elsewhere:

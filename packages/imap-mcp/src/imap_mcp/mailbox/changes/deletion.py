@@ -107,7 +107,7 @@ async def _by_way_of_trash(account: Account, group: Group, trash: Folder, outcom
         try:
             await remove(account, Group(trash, leg.destination[1], list(leg.pairs.values())), outcome)
         finally:
-            if left := len(leg.unsettled or leg.pairs) + leg.untraced - (outcome.changed - before):
+            if left := len(leg.uids) + leg.untraced - (outcome.changed - before):
                 outcome.unknown = max(outcome.unknown, left)
                 outcome.note(f"{left:,} may have got only as far as Trash.")
 

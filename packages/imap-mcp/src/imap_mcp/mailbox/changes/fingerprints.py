@@ -5,9 +5,11 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
+from ..._shared.errors import MailError
 from ..._shared.imap.replies import Items, flags_of, has_flag, number
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import wire
+from ..messages.download import stream_section
 from ..messages.summaries import as_bytes
 from .looking import among
 
@@ -66,10 +68,22 @@ async def twins(originals: View, copies: View, pairs: dict[int, int]) -> dict[in
 
 
 async def _have_same_bytes(one: View, uid: int, other: View, other_uid: int) -> bool:
-    async def whole(view: View, uid: int) -> bytes:
-        return as_bytes((await view.fetch([uid], wire("BODY.PEEK[]"))).get(uid, {}).get("BODY[]"))
+    ours = await _content_digest(one, uid)
+    return ours is not None and ours == await _content_digest(other, other_uid)
 
-    return b"" != await whole(one, uid) == await whole(other, other_uid)
+
+async def _content_digest(view: View, uid: int) -> bytes | None:
+    """None for a message that is gone, or that the server gives as empty."""
+    digest, size = hashlib.sha256(), 0
+    try:
+        async for portion in stream_section(view, uid, ""):
+            digest.update(portion)
+            size += len(portion)
+    except MailError as error:
+        if error.code != "message_not_found":
+            raise
+        return None
+    return digest.digest() if size else None
 
 
 def _undated(fingerprint: str) -> str:

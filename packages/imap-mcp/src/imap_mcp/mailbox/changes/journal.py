@@ -66,6 +66,10 @@ class Leg:
     back: "Leg | None" = None
     kind: Literal["leg"] = "leg"
 
+    @property
+    def uids(self) -> list[int]:
+        return list(self.unsettled or self.pairs)
+
     def was_there(self, uid: int) -> bool:
         """Whether the destination held this very message before, as one of Gmail's labels can."""
         return self.pairs[uid] < (self.uid_next or 0)

@@ -26,6 +26,13 @@ class Opened(NamedTuple):
     suspicious: list[str]
 
 
+class _Kept(NamedTuple):
+    """The text is kept apart as UTF-8: in a string, one emoji makes every character take four bytes."""
+
+    opened: Opened
+    text: bytes
+
+
 async def open_part(account: Account, mailbox: str | None, uid: int, part_id: str, page: int = 0) -> Opened:
     """`page` counts from 0 and picks the picture. What takes several calls to read is remembered."""
     if not page and (opened := await account.read(partial(_recall, account, mailbox, uid, part_id))):
@@ -44,7 +51,9 @@ async def open_part(account: Account, mailbox: str | None, uid: int, part_id: st
     document = opened.document
     if not page and (len(document.text) > account.settings.max_result_bytes // 4 or any(document.pictures)):
         account.validities.handing_out({place.folder: place.validity})
-        account.memory.keep_text((place, part_id), opened, len(document.text) + len(document.image or b"") + 1000)
+        kept = _Kept(opened._replace(document=document._replace(text="")), document.text.encode())
+        size = min(len(kept.text), 2 * len(document.text))  # Whatever its script, the longest text must fit.
+        account.memory.keep_text((place, part_id), kept, size + len(document.image or b"") + 1000)
     return opened
 
 
@@ -53,10 +62,12 @@ async def _recall(
 ) -> Opened | None:
     view = await account.view(connection, mailbox)
     place = Place(view.folder, account.validities.last_handed_out(view.folder) or 0, uid)
-    opened: Opened | None = account.memory.text((place, part_id))
-    if opened and not await view.fetch([uid], wire("FLAGS")):
+    kept: _Kept | None = account.memory.text((place, part_id))
+    if kept is None:
+        return None
+    if not await view.fetch([uid], wire("FLAGS")):
         raise message_not_found()
-    return opened
+    return kept.opened._replace(document=kept.opened.document._replace(text=kept.text.decode()))
 
 
 def _checked(filename: str, document: Document, *, encoded: bool) -> Opened:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from ..._shared import limits
-from ..._shared.limits import ARCHIVE_FILES
 from .document import Document, from_lines
+from .package import is_locked
 
 _NOTE = "This is the list of an archive's files; they were not opened."
 _PACKERS: dict[bytes, tuple[str, Callable[[io.BytesIO], io.BufferedIOBase]]] = {
@@ -30,10 +30,6 @@ def list_zip(archive: zipfile.ZipFile) -> Document:
             if not entry.is_dir()
         ),
     )
-
-
-def is_locked(entry: zipfile.ZipInfo) -> bool:
-    return bool(entry.flag_bits & 1)
 
 
 def read_tar(data: bytes) -> Document:
@@ -66,7 +62,7 @@ def _tar_entries(data: bytes) -> Iterator[str]:
 
 
 def _listing(content_type: str, entries: Iterable[str]) -> Document:
-    lines = list(islice(entries, ARCHIVE_FILES + 1))
-    if len(lines) > ARCHIVE_FILES:
-        lines[-1] = f"[Cut: only the first {ARCHIVE_FILES:,} files are listed.]"
+    lines = list(islice(entries, limits.ARCHIVE_FILES + 1))
+    if len(lines) > limits.ARCHIVE_FILES:
+        lines[-1] = f"[Cut: only the first {limits.ARCHIVE_FILES:,} files are listed.]"
     return from_lines(content_type, lines or ["The archive is empty."], note=_NOTE)

@@ -18,9 +18,14 @@ _EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
 
 class _Style(NamedTuple):
     before: str
-    digits: str
     after: str
-    percent: bool
+    #: 100 for a percentage.
+    factor: int
+    #: The last decimal place, such as 0.01.
+    step: Decimal
+    #: How many digits are always shown before the point, and after it.
+    whole_digits: int
+    decimals: int
 
 
 def shown(value: object, number_format: str = "") -> str:
@@ -28,7 +33,7 @@ def shown(value: object, number_format: str = "") -> str:
         return value
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return _number(value, number_format)
     if isinstance(value, datetime | time):
         return _moment(value)
@@ -52,11 +57,10 @@ def _number(value: float, number_format: str) -> str:
     style = _style(number_format) if number_format else None
     if style is None:
         return plain
-    whole, _, fraction = style.digits.partition(".")
-    number = _EXACT.quantize(Decimal(plain) * (100 if style.percent else 1), Decimal(1).scaleb(-len(fraction)))
+    number = _EXACT.quantize(Decimal(plain) * style.factor, style.step)
     left, _, right = f"{number.copy_abs():f}".partition(".")
-    right = right.rstrip("0").ljust(fraction.count("0"), "0")
-    digits = left.zfill(whole.count("0")) + (f".{right}" if right else "")
+    right = right.rstrip("0").ljust(style.decimals, "0")
+    digits = left.zfill(style.whole_digits) + (f".{right}" if right else "")
     return ("-" if number < 0 else "") + f"{style.before}{digits}{style.after}".strip()
 
 
@@ -72,7 +76,15 @@ def _style(number_format: str) -> _Style | None:
     digits = digits.replace("\\ ", "").replace("\\,", "").replace(" ", "")  # other ways to group thousands
     if not re.fullmatch(r"[0#?,]*(\.[0#?]*)?", digits) or "," in after:
         return None
-    return _Style("".join(map(_literal, before)), digits, "".join(map(_literal, after)), "%" in tokens)
+    whole, _, fraction = digits.partition(".")
+    return _Style(
+        before="".join(map(_literal, before)),
+        after="".join(map(_literal, after)),
+        factor=100 if "%" in tokens else 1,
+        step=Decimal(1).scaleb(-len(fraction)),
+        whole_digits=whole.count("0"),
+        decimals=fraction.count("0"),
+    )
 
 
 def _literal(token: str) -> str:

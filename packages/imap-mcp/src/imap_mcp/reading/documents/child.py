@@ -15,7 +15,6 @@ import anyio
 from anyio.abc import Process
 
 from ..._shared import limits
-from ..._shared.limits import DOCUMENTS_AT_ONCE
 from . import refusals
 from .document import Document
 from .exchange import Request, json_line, unpacked
@@ -26,7 +25,7 @@ _COMMAND = (sys.executable, "-P", "-S", "-m", f"{__package__}.worker")
 # What Python needs in order to start. Every other variable may hold a secret.
 _INHERITED = ("SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _WATCH_SECONDS = 0.1
-_turns = anyio.Semaphore(DOCUMENTS_AT_ONCE)
+_turns = anyio.Semaphore(limits.DOCUMENTS_AT_ONCE)
 
 
 async def open_in_child(request: Request, data: bytes, rest: AsyncIterator[bytes] | None) -> Document:

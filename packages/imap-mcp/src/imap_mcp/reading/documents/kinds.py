@@ -16,6 +16,7 @@ _SIGNATURES: dict[Kind, bytes] = {
     # Viewers allow other bytes before the header, and some generators print a warning there.
     "pdf": rb"(\xef\xbb\xbf)?\s*%PDF-|.{0,1024}%PDF-\d\.\d\s.{0,200}?\d+ \d+ obj",
 }
+_START_BYTES = 2048
 _OTHERS = {
     "a HEIC photo": rb"....ftyp(hei[cx]|m[is]f1)",
     "audio or video": rb"\0...ftyp|ID3[\x02-\x04]|OggS\0|fLaC\0|RIFF....(WAVE|AVI )|\x1aE\xdf\xa3",
@@ -25,7 +26,9 @@ _OTHERS = {
 
 
 def binary_kind(data: bytes) -> Kind | None:
-    return next((kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, data[:2048], re.DOTALL)), None)
+    return next(
+        (kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, data[:_START_BYTES], re.DOTALL)), None
+    )
 
 
 def unreadable_kind(data: bytes) -> str | None:

@@ -12,7 +12,7 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 # PDFium marks a hyphen at a line's end with one of these, and joins the lines.
-_HYPHENS = str.maketrans({"\x02": "-", "\ufffe": "-"})
+_HYPHEN = re.compile("[\x02\ufffe]")
 _LINE = re.compile(r"\S[^\r\n]*")
 # A number, with room for a currency or a unit on either side.
 _FIGURE = re.compile(r"\D{0,5}\d[\d\s.,'’/:-]*\D{0,5}")
@@ -39,7 +39,7 @@ def page_text(page: pdfium.PdfPage, hidden: list[str]) -> str:
         at, words = match.start(), match[0].rstrip()
         first, last = (raw.FPDFText_GetCharIndexFromTextIndex(characters, units + n) for n in (0, _units(words) - 1))
         (x, y), (end_x, end_y) = _origin(characters, first), _origin(characters, last)
-        words = words.translate(_HYPHENS)
+        words = _HYPHEN.sub("-", words)
         if max(x, end_x) < left - 10 or min(x, end_x) > right or max(y, end_y) < bottom - 10 or min(y, end_y) > top:
             hidden.append(words)
         else:
@@ -48,7 +48,7 @@ def page_text(page: pdfium.PdfPage, hidden: list[str]) -> str:
 
 
 def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
 def _origin(characters: pdfium.PdfTextPage, index: int) -> tuple[float, float]:

@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ..._shared import limits
-from ..._shared.limits import XML_PART_BYTES
 from . import refusals
 
 
@@ -34,8 +33,8 @@ class Package:
         return self._archive.open(self._entries[part.lower()])
 
     def xml(self, part: str) -> Element:
-        if self._entries[part.lower()].file_size > XML_PART_BYTES:
-            raise refusals.too_large(f"its text unpacks to more than {XML_PART_BYTES // limits.MB} MB")
+        if self._entries[part.lower()].file_size > limits.XML_PART_BYTES:
+            raise refusals.too_large(f"its text unpacks to more than {limits.XML_PART_BYTES // limits.MB} MB")
         with self.open(part) as stream:
             root = ElementTree.parse(stream).getroot()
         for element in root.iter():
@@ -60,6 +59,10 @@ class Package:
 
     def related(self, part: str, kind: str) -> list[str]:
         return [link.target for link in self.links(part).values() if link.kind == kind and link.target in self]
+
+
+def is_locked(entry: zipfile.ZipInfo) -> bool:
+    return bool(entry.flag_bits & 1)
 
 
 def local(name: str) -> str:

@@ -1,11 +1,11 @@
 """Rows as text. Every CSV file and sheet is shown the same way, with commas, however it was saved."""
 
 import csv
-import io
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 
 from .document import Document, from_lines
 
@@ -15,18 +15,16 @@ _SEPARATORS = "\t;,|"
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _SAMPLE_CHARS = 50_000
 _SAMPLE_ROWS = 200
-_NEEDS_QUOTES = re.compile(r'[",\n\r]')
+# StringIO would give the same lines, and hold four bytes for each character.
+_LINE = re.compile(r".*+\n|.++")
 
 
 def row_lines(rows: Iterable[Iterable[str]]) -> Iterator[str]:
     """One line a row, without the empty rows and trailing cells that spreadsheets pad with."""
+    as_line = csv.writer(SimpleNamespace(write=str)).writerow  # It returns what `write` does.
     for row in rows:
-        if line := ",".join(_quoted(cell.strip()) for cell in row).rstrip(","):
-            yield line
-
-
-def _quoted(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+        if any(cells := list(map(str.strip, row))):
+            yield as_line(cells).rstrip(",\r\n")
 
 
 def read_csv(text: str) -> Document:
@@ -49,4 +47,5 @@ def _fit(sample: str, separator: str) -> int:
 
 
 def _rows(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=strict)
+    lines = (line[0] for line in _LINE.finditer(text))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)

@@ -1,35 +1,38 @@
-"""Which document a zip file is, if any."""
+"""Which document a zip file is, if any. Each reader is loaded only for its own kind."""
 
 import io
 import zipfile
 
 from ..._shared import limits
 from . import refusals
-from .archives import is_locked, list_zip
 from .document import Document
-from .package import Package
+from .package import Package, is_locked
 
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
+_OFFICE_FOLDERS = ("word/", "xl/", "ppt/")
 
 
 def read_zip(data: bytes) -> Document:
     archive = _open(data)
+    if not any(map(is_locked, archive.infolist())) and (document := _read_document(data, archive)):
+        return document
+    from .archives import list_zip
+
+    return list_zip(archive)
+
+
+def _read_document(data: bytes, archive: zipfile.ZipFile) -> Document | None:
     package = Package(archive)
-    if any(is_locked(entry) for entry in archive.infolist()):
-        return list_zip(archive)
     if main := package.related("", "officeDocument"):
         _check_size(archive)
         return _read_office(data, package, main[0])
-    if "[Content_Types].xml" in package and any(
-        name.startswith(("word/", "xl/", "ppt/")) for name in archive.namelist()
-    ):
+    if "[Content_Types].xml" in package and any(name.startswith(_OFFICE_FOLDERS) for name in archive.namelist()):
         raise refusals.broken("its main part is missing")
-    if "mimetype" in package and (kind := package.open("mimetype").read(100).decode("latin-1")).startswith(
-        _OPEN_DOCUMENT
-    ):
+    kind = package.open("mimetype").read(100).decode("latin-1") if "mimetype" in package else ""
+    if kind.startswith(_OPEN_DOCUMENT):
         _check_size(archive)
         return _read_open_document(data, package, kind.removeprefix(_OPEN_DOCUMENT))
-    return list_zip(archive)
+    return None
 
 
 def _open(data: bytes) -> zipfile.ZipFile:
@@ -46,28 +49,32 @@ def _check_size(archive: zipfile.ZipFile) -> None:
 
 
 def _read_office(data: bytes, package: Package, main: str) -> Document:
-    from . import sheets, slides, word
+    root = None if main.endswith(".bin") else package.xml(main)
+    if root is None or root.tag == "workbook":
+        from .sheets import read_xlsb, read_xlsx
 
-    if main.endswith(".bin"):
-        return sheets.read_xlsb(data)
-    root = package.xml(main)
+        return read_xlsb(data) if root is None else read_xlsx(data, package, main, root)
     if root.tag == "document":
-        return word.read_word(package, main, root)
+        from .word import read_word
+
+        return read_word(package, main, root)
     if root.tag == "presentation":
-        return slides.read_slides(package, main, root)
-    if root.tag == "workbook":
-        return sheets.read_xlsx(data, package, main, root)
+        from .slides import read_slides
+
+        return read_slides(package, main, root)
     raise refusals.unsupported("this kind of Office file")
 
 
 def _read_open_document(data: bytes, package: Package, kind: str) -> Document:
-    from . import opendocument, sheets
-
     manifest = "META-INF/manifest.xml"
     if manifest in package and package.xml(manifest).find(".//encryption-data") is not None:
         raise refusals.locked()
     if kind.startswith("spreadsheet"):
-        return sheets.read_ods(data, package)
+        from .sheets import read_ods
+
+        return read_ods(data, package)
+    from .opendocument import read_open_document
+
     # The type is put together from our own words, since the file's are a stranger's.
     known = next((name for name in ("presentation", "graphics") if kind.startswith(name)), "text")
-    return opendocument.read_open_document(package, _OPEN_DOCUMENT + known)
+    return read_open_document(package, _OPEN_DOCUMENT + known)

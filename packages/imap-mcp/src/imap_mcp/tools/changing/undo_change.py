@@ -21,11 +21,10 @@ async def undo_change(args: Args, account: Account, call: Call) -> Changed:
     undoing = Undoing(account, args.undo)
     await undoing.run(call)
     result = report(account, call, undoing.outcome)
-    if not undoing.lost:
+    lost = len(undoing.losses.messages)
+    if not lost:
         return result
-    warning = f"{messages(len(undoing.lost))} could not be restored: {'; '.join(undoing.reasons)}."
+    warning = f"{messages(lost)} could not be restored: {'; '.join(undoing.losses.reasons)}."
     if not result.changed:
         warning += " This undo stays good: if a later change moved them, undo that first."
-    return result.model_copy(
-        update={"not_restored": len(undoing.lost), "warning": f"{warning} {result.warning or ''}".strip()}
-    )
+    return result.model_copy(update={"not_restored": lost, "warning": f"{warning} {result.warning or ''}".strip()})
