@@ -77,11 +77,13 @@ async def find_people(account: Account, connection: Connection, query: str) -> t
     everything = await sweep.search(lambda view: search(view, wire("UNDELETED")))
     taken = _latest_of_both(everything)
     complete = size_of(taken) == size_of(everything)
-    seen = await _read_latest(sweep, taken if complete else merged(taken, await sweep.unindexed()))
+    taken = taken if complete else merged(taken, await sweep.unindexed())
+    seen = _recalled(sweep, taken)
     people: list[Person] = []
     for keys in ([] if complete else _searches(query, connection)) or [[]]:
-        if keys:
-            await _read(sweep, _latest_of_both(_among(await sweep.holding(keys), everything)), seen)
+        hits = _latest_of_both(_among(await sweep.holding(keys), everything)) if keys else {}
+        await _read(sweep, merged(taken, hits), seen)
+        _remember(sweep, taken, seen)
         if people := await asyncio.to_thread(_people, seen, Own(account.settings.identities), words):
             break
     read = "Only the latest mail was read" + (", and the latest that the server finds for this" if words else "")
@@ -89,26 +91,25 @@ async def find_people(account: Account, connection: Connection, query: str) -> t
     return people, f"{note} {sweep.note}".strip()
 
 
-async def _read_latest(sweep: Sweep, hits: Hits) -> _Sightings:
-    """Most of them were read by the call before."""
-    names = {folder: (folder, view.validity) for folder, view in sweep.views.items() if folder in hits}
-    seen: _Sightings = {}
-    for folder, name in names.items():
-        known = sweep.memory.people.get(name, {})
-        seen[folder] = {uid: known[uid] for uid in hits[folder] if uid in known}
-    await _read(sweep, hits, seen)
-    sweep.memory.people = {
-        name: {uid: each for uid, each in seen[folder].items() if len(each.cast.people) <= _REMEMBERED_PEOPLE}
-        for folder, name in names.items()
-    }
-    return seen
+def _recalled(sweep: Sweep, hits: Hits) -> _Sightings:
+    """Most of the latest mail was read by the call before."""
+    known = {folder: sweep.memory.people.get((folder, view.validity), {}) for folder, view in sweep.views.items()}
+    return {folder: {uid: each[uid] for uid in hits.get(folder, ()) if uid in each} for folder, each in known.items()}
+
+
+def _remember(sweep: Sweep, hits: Hits, seen: _Sightings) -> None:
+    sweep.memory.people = {}
+    for folder, view in sweep.views.items():
+        found = ((uid, seen[folder].get(uid)) for uid in hits.get(folder, ()))
+        kept = {uid: each for uid, each in found if each and len(each.cast.people) <= _REMEMBERED_PEOPLE}
+        sweep.memory.people[folder, view.validity] = kept
 
 
 async def _read(sweep: Sweep, hits: Hits, seen: _Sightings) -> None:
     unseen = {folder: [uid for uid in uids if uid not in seen.get(folder, ())] for folder, uids in hits.items()}
     async for portion in sweep.read(unseen, _HEADERS, partial(_sighting, cache(_cast))):
         for place, sighting in portion:
-            seen.setdefault(place.folder, {})[place.uid] = sighting
+            seen[place.folder][place.uid] = sighting
 
 
 def _sighting(cast_of: Callable[..., _Cast], summary: Summary) -> tuple[Place, _Sighting]:

@@ -1,13 +1,13 @@
 """Searching many folders and fetching their hits, each step in one round trip."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from typing import TypeVar
 
 from ..._shared.imap.connection import Connection
 from ..._shared.imap.folders import Folder
 from ..._shared.imap.view import View
-from ..._shared.imap.wire import Wire, wire
+from ..._shared.imap.wire import Wire, join, wire
 from ..memory import Memory
 from ..messages.summaries import Summary, fetch_summaries
 from ..search.commands import alternatives_of, indexes_late, unindexed
@@ -44,10 +44,20 @@ class Sweep:
                 del self.views[folder]
         return {folder: found[folder] for folder in self.views if found.get(folder)}
 
-    async def holding(self, keys: list[Wire]) -> Hits:
-        """The messages that match any of these keys for headers, those flagged \\Deleted too."""
+    async def holding(self, keys: list[Wire], within: Mapping[Folder, Wire] | None = None) -> Hits:
+        """The messages that match any of these keys for headers, those flagged \\Deleted too.
+
+        `within` narrows some folders by UID.
+        """
         alternatives = alternatives_of(self.connection, keys)
-        return await self.search(lambda view: search_headers(view, self.memory, alternatives))
+
+        def search(view: View) -> Awaitable[list[int]]:
+            part = (within or {}).get(view.folder)
+            return search_headers(
+                view, self.memory, [join([part, each]) for each in alternatives] if part else alternatives
+            )
+
+        return await self.search(search)
 
     async def unindexed(self) -> Hits:
         """After a search for words, the mail that it may have missed."""

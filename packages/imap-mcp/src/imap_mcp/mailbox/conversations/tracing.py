@@ -6,19 +6,20 @@ large folder the first search sees only a part, so that mostly one scan of it wi
 """
 
 import re
+from collections import defaultdict
 
 from ..._shared.imap.connection import Connection
 from ..._shared.imap.folders import Folder
 from ..._shared.imap.pool import listing
-from ..._shared.imap.uids import LARGEST_UID
+from ..._shared.imap.uids import LARGEST_UID, uid_sets
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import Wire, wire
 from ..._shared.limits import THREAD_MESSAGES, THREAD_SEARCHES
 from ..account import Account
 from ..messages.download import message_not_found
 from ..messages.summaries import summary_items, summary_of
-from ..search.commands import alternatives_of, search_any, searches_unicode_at_once
-from ..search.recall import LARGE_FOLDER, search_headers
+from ..search.commands import searches_unicode_at_once, share_bytes
+from ..search.recall import LARGE_FOLDER
 from ..search.scope import real_folders
 from .letters import LETTER_HEADERS, Letter
 from .sweep import Hits, Sweep, latest, size_of
@@ -38,7 +39,7 @@ class Trace:
         self.thread = [anchor]
         self._sweep, self._anchor = sweep, anchor
         self._candidates: list[Letter] = []
-        self._fetched = {(anchor.place.folder, anchor.place.uid)}
+        self._fetched = defaultdict(set, {anchor.place.folder: {anchor.place.uid}})
         self._asked: set[str] = set()
         self._searches = 0
         self._cut = False
@@ -73,7 +74,7 @@ class Trace:
             keys += more
         before = self.thread
         if keys:
-            await self._take(await self._sweep.holding(keys))
+            await self._take(await self._sweep.holding(keys, self._unfetched_parts()))
         if self.thread != before and self._topic:
             # The thread goes on far from where it was looked for first. Its subject saves a scan for each reply there.
             topic, self._topic = self._topic, []
@@ -92,8 +93,8 @@ class Trace:
             parts = {folder: part for folder, view in sweep.views.items() if (part := self._likeliest_part(view))}
             if parts:
                 self._asked, self._topic = set(), topic
-            hits = await self._search_first(keys + topic, parts)
-            await self._take(await self._search_first(keys, parts) if size_of(hits) > THREAD_MESSAGES else hits)
+            hits = await sweep.holding(keys + topic, parts)
+            await self._take(await sweep.holding(keys, parts) if size_of(hits) > THREAD_MESSAGES else hits)
             await self._read(self._unfetched(await sweep.unindexed()))
 
     def _likeliest_part(self, view: View) -> Wire | None:
@@ -104,15 +105,11 @@ class Trace:
         middle = self._anchor.place.uid if view.folder == self._anchor.place.folder else uid_next
         return wire("UID {}:{}", max(middle - _NEARBY_UIDS, 1), min(middle + _NEARBY_UIDS, LARGEST_UID))
 
-    async def _search_first(self, keys: list[Wire], parts: dict[Folder, Wire]) -> Hits:
-        alternatives = alternatives_of(self._sweep.connection, keys)
-
-        async def search(view: View) -> list[int]:
-            if part := parts.get(view.folder):
-                return await search_any(view, [wire("{} {}", part, each) for each in alternatives])
-            return await search_headers(view, self._sweep.memory, alternatives)
-
-        return await self._sweep.search(search)
+    def _unfetched_parts(self) -> dict[Folder, Wire]:
+        """A server spends most of its time on the thread's own long References, so it is spared what we have."""
+        room = share_bytes(self._sweep.connection) // 4
+        sets = {folder: next(uid_sets(uids, room, len(uids))) for folder, uids in self._fetched.items() if uids}
+        return {folder: wire("NOT UID {}", uids) for folder, uids in sets.items()}
 
     def _keys(self, ids: list[str]) -> list[Wire]:
         """For the first of these that were not asked for yet: their replies, and themselves if they are missing."""
@@ -133,8 +130,9 @@ class Trace:
 
     def _unfetched(self, hits: Hits) -> Hits:
         """They count as fetched from now on."""
-        fresh = {folder: [uid for uid in uids if (folder, uid) not in self._fetched] for folder, uids in hits.items()}
-        self._fetched.update((folder, uid) for folder, uids in fresh.items() for uid in uids)
+        fresh = {folder: [uid for uid in uids if uid not in self._fetched[folder]] for folder, uids in hits.items()}
+        for folder, uids in fresh.items():
+            self._fetched[folder].update(uids)
         return fresh
 
     async def _read(self, hits: Hits) -> None:

@@ -15,15 +15,16 @@ from ..memory import Memory, Place
 
 ROW_HEADERS = ("From", "To", "Subject", "Date", "Message-ID", *dict(BULK_HEADERS))
 _CACHED_HEADER_BYTES = 4096
+_CACHED_PARTS = 20
 _FLAGS = wire("FLAGS")
 _WITHHELD = b"Subject: [The server will not hand over this message]\r\n\r\n"
 _NO_FILES = ("text/", "multipart/alternative", "multipart/related")
 
 
 class Facts:
-    """What never changes about a message. `row` is where its finished row fields are kept."""
+    """What never changes about a message. `row` and `details` keep its finished fields, once they are made."""
 
-    __slots__ = ("gmail_id", "gmail_thread", "headers", "received", "row", "size", "structure")
+    __slots__ = ("details", "gmail_id", "gmail_thread", "headers", "received", "row", "size", "structure")
 
     def __init__(self, items: Items) -> None:
         self.received = parse_received(items.get("INTERNALDATE"))
@@ -33,6 +34,7 @@ class Facts:
         self.headers = Headers(as_bytes(items.get("BODY[HEADER.FIELDS]")))
         self.structure = structure_of(items)
         self.row: dict[str, Any] | None = None
+        self.details: dict[str, Any] | None = None
 
     @property
     def has_files(self) -> bool:
@@ -89,26 +91,43 @@ def summary_of(view: View, uid: int, items: Items) -> Summary | None:
 
 
 async def load_summaries(
-    view: View, memory: Memory, uids: list[int], *, validity: int | None = None, dates_of: Iterable[int] = ()
+    view: View,
+    memory: Memory,
+    uids: list[int],
+    *,
+    validity: int | None = None,
+    arrivals: Iterable[int] = (),
+    dates_of: Iterable[int] = (),
 ) -> tuple[dict[int, Summary], dict[int, Items]]:
-    """Summaries of those of `uids` that exist, and all that was fetched, in one round trip.
+    """Summaries of those of `uids` and `arrivals` that exist, and all that was fetched, in one round trip.
 
-    `validity` is the one expected of a view that is not open yet. `dates_of` are further UIDs to date meanwhile.
+    `validity` is the one expected of a view that is not open yet. `arrivals` are too new to be looked for in memory.
+    `dates_of` are further UIDs to date meanwhile.
     """
     expected = validity or view.validity
     known = {uid: facts for uid in uids if (facts := memory.facts.get(Place(view.folder, expected, uid)))}
-    unknown = [uid for uid in uids if uid not in known]
+    unknown = [*(uid for uid in uids if uid not in known), *arrivals]
     requests = [(list(known), _FLAGS), (list(dates_of), dating_items(view))]
     fetched = await _fetch(view, unknown, list(ROW_HEADERS), requests, structure=True)
     if known and view.validity != expected:
-        return await load_summaries(view, memory, uids, dates_of=dates_of)
-    summaries = {}
-    for uid in uids:
-        if (items := fetched.get(uid)) and (uid in known or _is_whole(items)):
-            place = Place(view.folder, view.validity, uid)
-            facts = known.get(uid) or _remembered(memory, place, Facts(items))
-            summaries[uid] = Summary(place, flags_of(items), facts)
+        return await load_summaries(view, memory, uids, arrivals=arrivals, dates_of=dates_of)
+    summaries = {
+        uid: Summary(Place(view.folder, expected, uid), flags_of(fetched[uid]), facts)
+        for uid, facts in known.items()
+        if uid in fetched
+    }
+    for uid in fetched.keys() & unknown:
+        if summary := summary_of(view, uid, fetched[uid]):
+            summaries[uid] = remembered(memory, summary)
     return summaries, fetched
+
+
+def remembered(memory: Memory, summary: Summary) -> Summary:
+    """The summary, with the facts that are in memory. What came without its structure may come whole next time."""
+    place, flags, facts = summary
+    if facts.structure and len(facts.structure) < _CACHED_PARTS and len(facts.headers.block) <= _CACHED_HEADER_BYTES:
+        return Summary(place, flags, memory.facts.setdefault(place, facts))
+    return summary
 
 
 async def fetch_despite_structure(
@@ -162,10 +181,3 @@ def _has_headers(items: Items) -> bool:
 def _is_whole(items: Items) -> bool:
     """A message that another program has just expunged may come with its flags only, or with NIL."""
     return _has_headers(items) or bool(number(items.get("RFC822.SIZE")))
-
-
-def _remembered(memory: Memory, place: Place, facts: Facts) -> Facts:
-    """What came without its structure may come whole next time."""
-    if facts.structure and len(facts.structure) < 20 and len(facts.headers.block) <= _CACHED_HEADER_BYTES:
-        memory.facts[place] = facts
-    return facts

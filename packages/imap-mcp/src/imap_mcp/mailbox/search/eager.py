@@ -6,7 +6,7 @@ No capability tells whether a server keeps to the newest hits. That is learnt wh
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import Wire, wire
 from ..memory import Memory
-from ..messages.summaries import Summary, summary_items, summary_of
+from ..messages.summaries import Summary, remembered, summary_items, summary_of
 from .commands import search_and_fetch
 from .matches import Matches
 from .query import Query
@@ -41,7 +41,7 @@ class Eager(Matches):
         summaries = [each for uid, items in (fetched or {}).items() if (each := summary_of(self.view, uid, items))]
         if fetched is None or (summaries and len(uids) > newest):
             self._memory.fetches_newest = 0 < len(summaries) <= newest
-        self._loaded.update((each.place.uid, each) for each in summaries if _is_sound(each))
+        self._loaded.update((each.place.uid, remembered(self._memory, each)) for each in summaries if _is_sound(each))
         return uids
 
 

@@ -68,13 +68,13 @@ class Newest(Matches):
     async def _recall(self, order: _Order, count: int) -> bool:
         arrivals = range(order.uid_next, order.uid_next + _ARRIVALS)
         page = [each.uid for each in self._under_cursor(order.candidates)[:count]]
-        asked = dict.fromkeys([*page, *arrivals])
-        summaries, _ = await load_summaries(self.view, self._memory, list(asked), validity=order.validity)
+        summaries, _ = await load_summaries(self.view, self._memory, page, validity=order.validity, arrivals=arrivals)
         uid_next = self.view.uid_next or 0
         if self.view.validity != order.validity or not order.uid_next <= uid_next <= arrivals.stop:
             self._memory.newest.pop(self.view.folder, None)
             return False
         self._loaded.update(summaries)
+        asked = {*page, *summaries}
         kept = [each for each in order.candidates if each.uid not in asked]
         found = (Candidate(self.key(uid, each.facts.received, None), uid) for uid, each in summaries.items())
         # An arrival that is older than all that is remembered has an unknown place among the rest.

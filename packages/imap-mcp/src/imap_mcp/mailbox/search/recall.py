@@ -31,7 +31,7 @@ class _Hits(NamedTuple):
 
 
 async def search_headers(view: View, memory: Memory, alternatives: list[Wire]) -> list[int]:
-    """As `search_any`, for criteria that ask for nothing but headers."""
+    """As `search_any`, for criteria that ask for nothing but headers and UIDs."""
     name = view.folder, hash(tuple(alternatives))
     if known := memory.hits.get(name):
         uids = await search_any(view, [wire("UID {} {}", known.within, each) for each in alternatives])
