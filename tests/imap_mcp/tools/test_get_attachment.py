@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import io
 import random
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from tests.common.serving.approval.desk import until
 from tests.imap_mcp.reading.documents.files import pdf, words
 from tests.support.builder import mail
 from tests.support.pdf import text_pdf
@@ -129,6 +131,7 @@ async def test_saving(any_account, connect, tmp_path):
 
 
 LARGE = random.Random(3).randbytes(1_500_000)
+NEAR_THE_END = re.escape(base64.b64encode(LARGE[57 * 20_000 :][:30]).decode())
 
 
 async def test_a_large_file_takes_two_fetches(account, connect, relay, tmp_path):
@@ -144,11 +147,23 @@ async def test_a_large_file_takes_two_fetches(account, connect, relay, tmp_path)
 @pytest.mark.parametrize("once", [True, False])
 async def test_a_cut_download_is_tried_again_and_leaves_no_half_file(account, connect, relay, tmp_path, once):
     uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
-    line.cut_on(re.escape(base64.b64encode(LARGE[57 * 20_000 :][:30]).decode()), side="server", once=once)
+    line.cut_on(NEAR_THE_END, side="server", once=once)
     async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(tmp_path / "saved"))) as agent:
         result = await agent.result("get_attachment", uid=uid, part_id="2", save=True)
     assert result.is_error != once
     assert [each.read_bytes() == LARGE for each in (tmp_path / "saved").iterdir()] == [True] * once
+
+
+async def test_a_cancelled_download_leaves_no_half_file(account, connect, relay, tmp_path):
+    uid, line, folder = account.deliver(mail(files={"a.bin": LARGE})), relay(), tmp_path / "saved"
+    line.stall_on(NEAR_THE_END, side="server")
+    async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(folder))) as agent, asyncio.timeout(20):
+        saving = asyncio.create_task(agent.call("get_attachment", uid=uid, part_id="2", save=True))
+        await until(lambda: any(folder.glob("*")))
+        saving.cancel()
+        await until(lambda: not any(folder.glob("*")))
+        line.resume()
+        assert (await agent.call("get_message", uid=uid))["uid"] == uid
 
 
 async def test_a_server_that_answers_with_another_part_is_not_believed(account, connect, relay, tmp_path):

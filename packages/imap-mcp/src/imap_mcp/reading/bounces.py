@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from .._shared.guard.cutting import shorten
 from .._shared.guard.results import Data
 from .._shared.limits import BOUNCE_CHARS, BOUNCE_REASON_CHARS
 from .._shared.mime.charset import to_text
@@ -193,7 +194,6 @@ def _reason(failures: list[_Failure]) -> str | None:
     parts = []
     for reason, recipient in list(reversed(reasons.items()))[:5]:
         # A reply of several lines repeats its codes on each.
-        text = reason[:20] + _CONTINUATION.sub("", reason[20:])
-        text = text if len(text) <= BOUNCE_REASON_CHARS else text[: BOUNCE_REASON_CHARS - 1] + "…"
+        text = shorten(reason[:20] + _CONTINUATION.sub("", reason[20:]), BOUNCE_REASON_CHARS)
         parts.append(text if len(reasons) == 1 or recipient in text else f"{recipient}: {text}")
     return "\n".join(parts) or None

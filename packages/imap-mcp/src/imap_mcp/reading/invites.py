@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 
+from .._shared.guard.cutting import shorten
 from .._shared.guard.results import Data
 from .._shared.limits import INVITE_FIELD_CHARS
 from .._shared.mime.headers import Mailbox, format_addresses
@@ -142,7 +143,4 @@ def _iso(moment: date | None) -> str:
 
 
 def _short(value: str | bool) -> str | bool:
-    if isinstance(value, bool):
-        return value
-    line = " ".join(value.split())
-    return line if len(line) <= INVITE_FIELD_CHARS else line[: INVITE_FIELD_CHARS - 1] + "…"
+    return value if isinstance(value, bool) else shorten(" ".join(value.split()), INVITE_FIELD_CHARS)
