@@ -1,10 +1,8 @@
 """Commands on their way to the server. No I/O: they come out in portions, and stop where an invitation is needed."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
-
-from aioimaplib import Command
 
 from .wire import Upload, Wire
 
@@ -21,7 +19,9 @@ class _Stretch(NamedTuple):
 
 
 class Outgoing:
-    def __init__(self) -> None:
+    def __init__(self, tagged: Callable[[str, str], str]) -> None:
+        """`tagged` writes the first line of a command, given its tag and its text."""
+        self._tagged = tagged
         #: The longest literal that needs no invitation (RFC 7888).
         self.uninvited_bytes: float = -1
         #: The tag of the command that waits for one.
@@ -52,9 +52,7 @@ class Outgoing:
 
     def _encoded(self, tag: bytes, command: Wire) -> Iterator[_Stretch]:
         lines, literals = command.lines()
-        # The library refuses a line break in a command: a second guard behind our encoder.
-        name, *arguments = lines[0].split(" ", 1)
-        lines[0] = str(Command(name, tag.decode(), *arguments))
+        lines[0] = self._tagged(tag.decode(), lines[0])
         for line, literal in zip(lines, literals, strict=False):
             waits = len(literal) > self.uninvited_bytes
             yield _line(tag, f"{line}{{{len(literal)}{'' if waits else '+'}}}", waits=waits)

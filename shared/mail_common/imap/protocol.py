@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from aioimaplib import IMAP4ClientProtocol
+from aioimaplib import Command, IMAP4ClientProtocol
 
 from .outgoing import Outgoing
 from .parser import Pieces, ReplyTooLarge, Splitter
@@ -39,6 +39,12 @@ class Batch:
     first_ended_at: int = 0
 
 
+def _tagged(tag: str, line: str) -> str:
+    # The library refuses a line break in a command: a second guard behind our encoder.
+    name, *arguments = line.split(" ", 1)
+    return str(Command(name, tag, *arguments))
+
+
 class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     loop: asyncio.AbstractEventLoop
     transport: asyncio.Transport
@@ -46,7 +52,7 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     def __init__(self, silence_seconds: float) -> None:
         super().__init__(asyncio.get_running_loop())
         self.silence_seconds = silence_seconds
-        self.outgoing = Outgoing()
+        self.outgoing = Outgoing(_tagged)
         self.lost: Lost | None = None
         self.greeting: asyncio.Future[bytes] = self.loop.create_future()
         #: Set while idling: is told of each untagged reply, and of the invitation.
@@ -115,7 +121,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
             self._watchdog.cancel()
         if not self.greeting.done():
             self.greeting.set_result(b"")
-        self.outgoing, self._splitter = Outgoing(), Splitter()  # Each may hold most of a large message.
+        # Each may hold most of a large message.
+        self.outgoing, self._splitter = Outgoing(_tagged), Splitter()
         self._by_tag.clear()
         while self._batches:
             self._finish(self._batches[0], self.lost)

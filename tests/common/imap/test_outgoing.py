@@ -9,8 +9,8 @@ class Upload(list):
         return 4
 
 
-async def test_a_literal_waits_for_its_invitation_and_leaves_in_portions():
-    outgoing, message = Outgoing(), bytes(range(256)) * 4000
+def test_a_literal_waits_for_its_invitation_and_leaves_in_portions():
+    outgoing, message = Outgoing("{} {}".format), bytes(range(256)) * 4000
     outgoing.add([b"A1"], [wire("APPEND x {}", message)], None)
     assert outgoing.portion() == b"A1 APPEND x {1024000}\r\n"
     assert not outgoing.portion()
@@ -20,8 +20,8 @@ async def test_a_literal_waits_for_its_invitation_and_leaves_in_portions():
     assert max(map(len, portions)) < len(message) / 3
 
 
-async def test_the_literal_of_a_refused_command_is_never_sent():
-    outgoing = Outgoing()
+def test_the_literal_of_a_refused_command_is_never_sent():
+    outgoing = Outgoing("{} {}".format)
     outgoing.add([b"A1", b"A2"], [wire("APPEND x {}", b"A3 LOGOUT\r\n"), wire("NOOP")], None)
     outgoing.portion()
     outgoing.withdraw()
@@ -29,8 +29,8 @@ async def test_the_literal_of_a_refused_command_is_never_sent():
 
 
 @pytest.mark.parametrize("blocks", [[b"abc"], [b"abcd", b"\r\nA2 LOGOUT"]])
-async def test_an_upload_of_another_length_than_announced_is_stopped(blocks):
-    outgoing = Outgoing()
+def test_an_upload_of_another_length_than_announced_is_stopped(blocks):
+    outgoing = Outgoing("{} {}".format)
     outgoing.uninvited_bytes = 100
     outgoing.add([b"A1"], [wire("APPEND x {}", Upload(blocks))], None)
     with pytest.raises(ValueError, match="announced"):
