@@ -75,6 +75,20 @@ async def test_where_recent_mail_lay_is_forgotten_with_its_folder(account, conne
                 assert uids_of(page) == [uids[times.index(None)]]
 
 
+async def test_a_cursor_goes_on_by_date_in_a_renumbered_folder(account, connect):
+    def fill(days):
+        account.recreate("Archive")
+        for day in days:
+            account.deliver(mail(f"Day {day}"), "Archive", received=datetime(2025, 3, day, tzinfo=UTC))
+
+    async with connect("imap", account.env()) as agent:
+        fill([1, 2, 3, 4])
+        cursor = (await agent.call("list_messages", mailbox="Archive", limit=1))["next_cursor"]
+        fill([4, 3, 1, 2])
+        page = await agent.call("list_messages", mailbox="Archive", cursor=cursor)
+    assert [row["subject"] for row in page["messages"]][-3:] == ["Day 3", "Day 2", "Day 1"]
+
+
 @pytest.mark.parametrize("saves", ["the newest", "every hit", "nothing"])
 @pytest.mark.parametrize("harmless", [1500, 0], ids=["learnt by a search", "learnt by a trial"])
 async def test_a_word_in_every_message_fetches_one_page(account, connect, relay, monkeypatch, saves, harmless):

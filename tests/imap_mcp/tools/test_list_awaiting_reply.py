@@ -99,6 +99,18 @@ async def test_limits_are_told_and_the_cursor_reaches_the_rest(account, connect,
     assert "next_cursor" in pages[1]["note"]
 
 
+async def test_of_too_much_mail_what_names_ours_is_read_first(account, connect, monkeypatch):
+    monkeypatch.setattr(awaiting, "AWAITING_ANSWERS", 3)
+    send(account, 9, "answered")
+    answer(account, 8, "answered")
+    for _ in range(5):
+        answer(account, 2, "on a list", in_reply_to="<theirs@list.example>")
+    async with connect("imap", account.env()) as agent:
+        result = await agent.call("list_awaiting_reply")
+    assert subjects(result) == []
+    assert "too much mail" in result["note"]
+
+
 async def test_without_a_sent_folder_it_is_an_error_not_an_empty_list(account, connect):
     async with connect("imap", account.env(ALLOWED_MAILBOXES="Inbox")) as agent:
         assert "mailbox_not_found" in await agent.error("list_awaiting_reply")

@@ -1,4 +1,4 @@
-"""Bounded caches of what a UID names, which never changes. Flags and existence are never taken from here."""
+"""What calls leave for later ones, mostly bounded caches of what a UID names. Never flags or existence."""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -51,12 +51,15 @@ class Memory:
         #: Whether the server can fetch just the newest hits of a search; None until that has been tried.
         self.fetches_newest: bool | None = None
 
+    def note_extent(self, view: View) -> None:
+        if view.exists:
+            self._extents[view.folder] = Extent(view.exists, view.uid_next or 0)
+
     def extent(self, view: View) -> Extent:
-        """Of the view's folder. It is noted if the view, or the last one of its connection, has opened the folder."""
-        for each in (view, view.connection.opened):
-            if isinstance(each, View) and each.folder == view.folder and each.exists:
-                self._extents[view.folder] = Extent(each.exists, each.uid_next or 0)
-                break
+        """Of the view's folder, also before the view has opened it."""
+        for each in (view.connection.opened, view):
+            if isinstance(each, View):
+                self.note_extent(each)
         return self._extents.get(view.folder, Extent())
 
     def keep_text(self, key: Hashable, value: object, chars: int) -> None:

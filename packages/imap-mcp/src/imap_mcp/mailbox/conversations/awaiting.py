@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -23,11 +23,13 @@ from ..search.listing import next_page
 from ..search.matches import Key, Matches
 from ..search.query import Query
 from ..search.recall import search_between
-from ..search.scope import real_folders
+from ..search.scope import by_view, real_folders
 from .letters import LETTER_HEADERS, Letter, Own, recipients_of, topic_of, written_at
 from .sweep import Hits, Sweep, latest, merged, size_of
 
 _HEADERS = (*LETTER_HEADERS, *KIND_HEADERS, "To", "Cc", "Bcc")
+_ID_DOMAINS = 5
+_DOMAIN_CHARS = 50
 _REPORTS = {"delivery-status": "message/delivery-status", "disposition-not": "message/disposition-notification"}
 # Between them these find all that can count: what names another message, has a reply's subject, or is a bounce.
 _MAY_COUNT = (
@@ -86,9 +88,9 @@ async def find_awaiting(account: Account, connection: Connection, since: float, 
     others = [each for each in real_folders(folders, connection) if each.role != "Drafts"]
     sweep = Sweep(connection, account.memory, [view.folder, *others], view)
     sent = [summary for _, summary in page.found]
-    hits = await _mail_since(sweep, sent)
-    mail = await _read(sweep, latest(hits, AWAITING_ANSWERS), sent)
-    complete, reports = size_of(hits) <= AWAITING_ANSWERS, mail.reports
+    hits, complete = await _mail_since(sweep, sent)
+    mail = await _read(sweep, hits, sent)
+    reports = mail.reports
     waiting = await asyncio.to_thread(_unanswered, mail, Own(account.settings.identities))
     bounces = await _read_bounces(connection, reports[:AWAITING_BOUNCES]) if waiting else []
     failed = {each.place for report, bounce in bounces for each in _returned(report, bounce, mail.sent)}
@@ -102,8 +104,8 @@ async def find_awaiting(account: Account, connection: Connection, since: float, 
     return Awaiting(view.folder, found, page.resume, " ".join(filter(None, notes)))
 
 
-async def _mail_since(sweep: Sweep, sent: list[Summary]) -> Hits:
-    """All that may answer the sent mail."""
+async def _mail_since(sweep: Sweep, sent: list[Summary]) -> tuple[Hits, bool]:
+    """What may answer the sent mail, and whether that is all of it."""
     first = min(
         min(each.facts.received, written_at(each.facts.headers, each.facts.received).timestamp()) for each in sent
     )
@@ -113,11 +115,22 @@ async def _mail_since(sweep: Sweep, sent: list[Summary]) -> Hits:
 
     hits = await search(wire("UNDELETED"))
     # Gmail finds only whole words in headers.
-    if size_of(hits) <= SCANNED_MESSAGES or sweep.connection.is_gmail:
-        return hits
-    wide_colon = [wire("SUBJECT {}", "：")] if searches_unicode_at_once(sweep.connection) else []
-    narrowed = await search(wire("UNDELETED {}", any_of([*map(wire, _MAY_COUNT), *wide_colon])))
-    return merged(narrowed, await sweep.unindexed())
+    if size_of(hits) > SCANNED_MESSAGES and not sweep.connection.is_gmail:
+        wide_colon = [wire("SUBJECT {}", "：")] if searches_unicode_at_once(sweep.connection) else []
+        hits = await search(wire("UNDELETED {}", any_of([*map(wire, _MAY_COUNT), *wide_colon])))
+        hits = merged(hits, await sweep.unindexed())
+    if size_of(hits) <= AWAITING_ANSWERS:
+        return hits, True
+    likeliest = latest(await search(wire("UNDELETED {}", _naming_any(sent))), AWAITING_ANSWERS)
+    return merged(likeliest, latest(hits, AWAITING_ANSWERS - size_of(likeliest))), False
+
+
+def _naming_any(sent: list[Summary]) -> Wire:
+    """Our ids end in a few domains, so a few keys find what names most of them."""
+    ids = (each for summary in sent for each in summary.facts.headers.message_ids("Message-ID") if each.isascii())
+    domains = Counter(each[1:-1].rpartition("@")[2][:_DOMAIN_CHARS] for each in ids)
+    texts = [domain for domain, _ in domains.most_common(_ID_DOMAINS)] or [""]
+    return any_of([wire("HEADER {} {}", name, text) for name in ("In-Reply-To", "References") for text in texts])
 
 
 async def _read(sweep: Sweep, hits: Hits, sent: list[Summary]) -> _Mail:
@@ -195,16 +208,13 @@ def _follows(answer: _Reply, letter: Letter) -> bool:
 
 
 async def _read_bounces(connection: Connection, reports: list[Letter]) -> list[tuple[Letter, Bounce]]:
-    groups: dict[tuple[Folder, int], dict[int, Letter]] = defaultdict(dict)
-    for report in reports:
-        groups[report.place[:2]][report.place.uid] = report
-
-    async def read(folder: Folder, validity: int, group: dict[int, Letter]) -> list[tuple[Letter, Bounce]]:
-        messages = await read_all(await download(View.under(connection, folder, validity), list(group)))
+    async def read(view: View, group: dict[int, Letter]) -> list[tuple[Letter, Bounce]]:
+        messages = await read_all(await download(view, list(group)))
         bounces = {uid: read_bounce(each.headers, each.body, each.reports) for uid, each in messages.items()}
         return [(group[uid], bounce) for uid, bounce in bounces.items() if bounce]
 
-    return [pair for pairs in await together(read(*at, group) for at, group in groups.items()) for pair in pairs]
+    groups = by_view(connection, {each.place: each for each in reports})
+    return [pair for pairs in await together(read(*group) for group in groups) for pair in pairs]
 
 
 def _returned(report: Letter, bounce: Bounce, sent: list[Letter]) -> list[Letter]:

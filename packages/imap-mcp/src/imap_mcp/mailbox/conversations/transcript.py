@@ -10,7 +10,6 @@ from ..._shared.guard.budget import shorten
 from ..._shared.guard.cleaning import clean
 from ..._shared.guard.results import Data
 from ..._shared.imap.connection import Connection, together
-from ..._shared.imap.folders import Folder
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import section
 from ..._shared.limits import KB, MB, ROW_FIELD_CHARS, ROW_FILES, THREAD_PAGE_BYTES, THREAD_PAGE_MESSAGES
@@ -22,6 +21,7 @@ from ..memory import Place
 from ..messages.content import AttachmentEntry, shapes_in
 from ..messages.download import download
 from ..messages.rows import heading
+from ..search.scope import by_view
 from .letters import Letter
 from .threads import fingerprint, thread_id
 from .tracing import Trace
@@ -151,22 +151,22 @@ def _thread_checksum(thread: list[Letter]) -> int:
 
 
 async def _download(connection: Connection, letters: list[Letter], fetched: dict[Place, Fetched]) -> None:
-    async def take(folder: Folder, validity: int, whole: bool, uids: list[int]) -> None:
-        view = View.under(connection, folder, validity)
+    async def take(view: View, group: dict[int, Letter], *, whole: bool) -> None:
         if whole:
-            raws = {uid: items.get("BODY[]") for uid, items in (await view.fetch(uids, section(""))).items()}
+            raws = {uid: items.get("BODY[]") for uid, items in (await view.fetch(group, section(""))).items()}
             found = {uid: Fetched.whole(raw) for uid, raw in raws.items() if isinstance(raw, bytes)}
         else:
-            found = {uid: each.fetched for uid, each in (await download(view, uids)).items()}
-        fetched.update({Place(folder, validity, uid): each for uid, each in found.items()})
+            found = {uid: each.fetched for uid, each in (await download(view, list(group))).items()}
+        fetched.update({group[uid].place: each for uid, each in found.items()})
 
-    groups: dict[tuple[Folder, int, bool], list[int]] = {}
-    for letter in letters:
-        if (place := letter.place) not in fetched:
-            # Quoting makes replies long. Fetching such a one whole saves the round trip for the rest of its text.
-            whole = _is_all_text(letter) and (letter.facts.size or 0) <= _WHOLE_BYTES
-            groups.setdefault((place.folder, place.validity, whole), []).append(place.uid)
-    await together(take(*group, uids) for group, uids in groups.items())
+    missing = {each.place: each for each in letters if each.place not in fetched}
+    # Quoting makes replies long. Fetching such a one whole saves the round trip for the rest of its text.
+    texts = {
+        place: each for place, each in missing.items() if _is_all_text(each) and (each.facts.size or 0) <= _WHOLE_BYTES
+    }
+    others = {place: each for place, each in missing.items() if place not in texts}
+    jobs = [take(*group, whole=True) for group in by_view(connection, texts)]
+    await together([*jobs, *(take(*group, whole=False) for group in by_view(connection, others))])
 
 
 def _is_all_text(letter: Letter) -> bool:

@@ -7,11 +7,12 @@ from ..._shared.guard.budget import shorten
 from ..._shared.guard.results import Data
 from ..._shared.guard.shapes import find_shapes, in_order
 from ..._shared.imap.connection import Connection, together
-from ..._shared.imap.folders import Folder
 from ..._shared.imap.view import View
 from ..._shared.limits import ROW_FIELD_CHARS
 from ..._shared.mime.headers import Headers, format_addresses
 from ..._shared.mime.writing.draft_id import DraftId, draft_digest
+from ..memory import Place
+from ..search.scope import by_view
 from .details import load_details
 from .download import INLINE_BYTES, download, whole_message
 from .summaries import Facts, Summary
@@ -62,13 +63,13 @@ async def row_fields(
         _read_headers(unread)
     else:
         await asyncio.to_thread(_read_headers, unread)
-    drafts = [each for each in summaries if each.place.folder.role == "Drafts"]
-    ids: dict[Facts, str] = {}
-    for view, group in _by_folder(connection, drafts):
-        ids |= await _draft_ids(view, drafts[0].place.validity, group)
+    served = {place: facts for place, _, facts in summaries if not facts.withheld}
+    ids = await _draft_ids(
+        connection, {place: facts for place, facts in served.items() if place.folder.role == "Drafts"}
+    )
     if details:
-        await together(load_details(view, group) for view, group in _by_folder(connection, summaries))
-    return [_row(each, ids.get(each.facts), details) for each in summaries]
+        await together(load_details(*group) for group in by_view(connection, served))
+    return [_row(each, ids.get(each.place), details) for each in summaries]
 
 
 def _row(summary: Summary, draft_id: str | None, details: bool) -> dict[str, Any]:
@@ -89,21 +90,13 @@ def _read_headers(messages: list[Facts]) -> None:
         facts.row = fields | {"size": facts.size, "hasAttachments": facts.has_files, "suspicious": shapes or None}
 
 
-def _by_folder(connection: Connection, summaries: list[Summary]) -> list[tuple[View, dict[int, Facts]]]:
-    """Those that the server hands over."""
-    groups: dict[tuple[Folder, int], dict[int, Facts]] = {}
-    for place, _, facts in summaries:
-        if not facts.withheld:
-            groups.setdefault(place[:2], {})[place.uid] = facts
-    return [(View.under(connection, *folder), group) for folder, group in groups.items()]
-
-
-async def _draft_ids(view: View, validity: int, drafts: dict[int, Facts]) -> dict[Facts, str]:
+async def _draft_ids(connection: Connection, drafts: dict[Place, Facts]) -> dict[Place, str]:
     ids = {}
-    for uid, facts in drafts.items():
+    for place, facts in drafts.items():
         raw: bytes | None = facts.headers.block
         if not facts.headers.message_ids("Message-ID"):
-            raw = next((each.fetched.raw for each in (await download(view, [uid], whole_message)).values()), None)
+            found = await download(View.under(connection, place.folder, place.validity), [place.uid], whole_message)
+            raw = next((each.fetched.raw for each in found.values()), None)
         if raw is not None:
-            ids[facts] = str(DraftId(validity, uid, draft_digest(raw)))
+            ids[place] = str(DraftId(place.validity, place.uid, draft_digest(raw)))
     return ids

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..._shared.errors import MailError
 from ..._shared.imap.dates import DAY, parse_received
 from ..._shared.imap.replies import Items, number
+from ..._shared.imap.uids import LARGEST_UID
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import Wire, join, wire
 from ..memory import Memory
@@ -25,6 +26,7 @@ class Key(NamedTuple):
 
     received: int
     tie: int
+    #: Tells whose UID `tie` is: the folder's name as a number or, in a search of one folder, its UIDVALIDITY.
     folder: int = 0
 
 
@@ -52,7 +54,7 @@ class Matches:
         self._cursor = below
         self.by_gmail_id = not alone and view.connection.is_gmail
         self._sorted = view.connection.has("SORT") and not self.by_gmail_id
-        self._folder_key = 0 if alone or self.by_gmail_id else zlib.crc32(view.folder.wire_name.encode())
+        self._folder_key = 0 if self.by_gmail_id else zlib.crc32(view.folder.wire_name.encode())
         self._unplaced: list[Candidate] = []
         self._loaded: dict[int, Summary | None] = {}
 
@@ -100,13 +102,14 @@ class Matches:
         return [summary for uid in uids if (summary := self._loaded.pop(uid))]
 
     def key(self, uid: int, received: int, gmail_id: int | None) -> Key:
-        return Key(received, (self.by_gmail_id and gmail_id) or uid, self._folder_key)
+        folder = self.view.validity & LARGEST_UID if self._alone else self._folder_key
+        return Key(received, (self.by_gmail_id and gmail_id) or uid, folder)
 
     def _criteria(self) -> Wire:
         return self.query.criteria(ascii_only=self.ascii_only)
 
     def _spare_dates(self) -> int:
-        """None where the server's order is ours and its newest hits are those wanted."""
+        """Not any where the server has sorted the hits, and its newest hits are those wanted."""
         as_sorted = self._sorted and self._below is None and self.query.before is None
         return SPARE_DATES if self._alone and not as_sorted else 0
 
@@ -115,14 +118,14 @@ class Matches:
         by_place = self._sorted and self._alone
         above = self._below.received if self._below and self._below.received > 0 and not by_place else None
         self.undated = await self._search_for(self._criteria(), above)
-        if by_place and self._below and self._below.tie in self.undated:
+        if by_place and self._below and self._below.folder == self.view.validity and self._below.tie in self.undated:
             del self.undated[self.undated.index(self._below.tie) :]
             self._below = None
 
     async def _search_for(self, criteria: Wire, before: float | None = None) -> list[int]:
         before = min((each for each in (before, self.query.before) if each is not None), default=None)
         uids = await search_between(self.view, self._memory, self.query.since, before, criteria, self._ask)
-        self._memory.extent(self.view)
+        self._memory.note_extent(self.view)
         return uids
 
     async def _ask(self, criteria: Wire) -> list[int]:

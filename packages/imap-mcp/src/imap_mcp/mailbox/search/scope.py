@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from ..._shared.imap.connection import Connection, together
 from ..._shared.imap.folders import Folder, Folders
-from ..._shared.imap.view import FolderRefused
+from ..._shared.imap.view import FolderRefused, View
+from ..memory import Place
 
 T = TypeVar("T")
 
@@ -49,6 +50,14 @@ async def in_each(
 
 def unopened_note(folders: int) -> str:
     return f"The server would not open {folders} of the folders; they are left out." if folders else ""
+
+
+def by_view(connection: Connection, messages: Mapping[Place, T]) -> list[tuple[View, dict[int, T]]]:
+    """Messages that this call has found, by UID, each folder's with a view in which to go on."""
+    groups: dict[tuple[Folder, int], dict[int, T]] = {}
+    for (folder, validity, uid), message in messages.items():
+        groups.setdefault((folder, validity), {})[uid] = message
+    return [(View.under(connection, folder, validity), group) for (folder, validity), group in groups.items()]
 
 
 def in_portions(uids: Mapping[T, list[int]], size: int = _PORTION_MESSAGES) -> Iterator[dict[T, list[int]]]:
