@@ -5,9 +5,9 @@ import json
 import pytest
 
 from smtp_mcp._shared.account.settings import SettingsError
-from smtp_mcp.server import build
 from tests.smtp_mcp.samples import NOTE, sending
 from tests.support.common import PASSWORD
+from tests.support.in_memory import build
 
 ALWAYS = {"get_server_info", "validate_recipients", "test_connection", "preview_mail"}
 ON = {"SMTP_ALLOW_SEND": "true", "SMTP_ALLOWED_RECIPIENTS": "*"}
@@ -45,14 +45,14 @@ async def test_tools_follow_the_settings(connect, env, more):
 )
 def test_a_bad_allowlist_stops_the_start(env):
     with pytest.raises(SettingsError, match="SMTP_ALLOWED_RECIPIENTS") as stopped:
-        build(env)
+        build("smtp", env)
     assert PASSWORD not in str(stopped.value)
 
 
 @pytest.mark.parametrize("name", ["PORT", "FROM", "MAX_RECIPIENTS", "SAVE_SENT", "IMAP_PORT", "IMAP_TLS", "ALLOW_SEND"])
 def test_a_password_in_the_wrong_variable_is_named_but_not_shown(name):
     with pytest.raises(SettingsError, match=f"SMTP_{name} ") as stopped:
-        build({f"SMTP_{name}": PASSWORD})
+        build("smtp", {f"SMTP_{name}": PASSWORD})
     assert PASSWORD not in str(stopped.value)
 
 

@@ -1,7 +1,6 @@
 """A real MCP client on either server, as an agent uses it, and a stand-in for the person who approves."""
 
 import contextlib
-import importlib
 import inspect
 import sys
 import tempfile
@@ -9,6 +8,8 @@ import tempfile
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.types import ElicitResult
+
+from . import in_memory
 
 OLD, NEW = "legacy", "2026-07-28"
 MODES = (OLD, NEW)
@@ -102,7 +103,7 @@ async def connect(kind, env, approver=None, mode=NEW, stdio=False, stderr=None, 
             server = StdioServerParameters(command=sys.executable, args=["-m", f"{kind}_mcp"], env=SEALED_ENV | env)
             server = stdio_client(server, stderr) if stderr else server
         else:
-            server = importlib.import_module(f"{kind}_mcp.server").build(env)
+            server = in_memory.build(kind, env)
         mode = {"old": OLD, "new": NEW}.get(mode, mode)
         try:
             async with Client(server, mode=mode, elicitation_callback=approver, **client_options) as client:

@@ -1,7 +1,6 @@
 """The MCP client of the test bed, on a stand-in server."""
 
 import sys
-import types
 import webbrowser
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from mcp.server.mcpserver import Elicit, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel
 
+from tests.support import in_memory
 from tests.support.clients import MODES, Approver
 
 
@@ -22,7 +22,7 @@ def ask() -> Elicit[Form]:
     return Elicit("Go ahead?", Form)
 
 
-def build(_env):
+def build(kind, env):
     server = MCPServer("stand-in")
 
     @server.tool()
@@ -38,7 +38,7 @@ def build(_env):
 
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
-    monkeypatch.setitem(sys.modules, "imap_mcp.server", types.SimpleNamespace(build=build))
+    monkeypatch.setattr(in_memory, "build", build)
 
 
 @pytest.mark.parametrize("mode", MODES)

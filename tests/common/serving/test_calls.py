@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from imap_mcp._shared.account.settings import SettingsError
-from imap_mcp.server import build
 from tests.support.builder import mail
 from tests.support.clients import MODES, SEALED_ENV
+from tests.support.in_memory import build
 
 
 def start(kind, *options, **env):
@@ -72,4 +72,4 @@ async def test_a_state_folder_that_cannot_be_made_is_named(account, connect, tmp
 @pytest.mark.parametrize("variable", ["IMAP_ALLOWED_MAILBOXES", "IMAP_ALLOW_TOOLS"])
 def test_a_list_of_separators_alone_does_not_allow_everything(variable):
     with pytest.raises(SettingsError, match=f"{variable} holds only separators"):
-        build({variable: " , "})
+        build("imap", {variable: " , "})
