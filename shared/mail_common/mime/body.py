@@ -8,6 +8,7 @@ from .fetched import Source
 from .headers import Headers
 from .layout import ENCRYPTED, Attached, Block, Versions
 from .parts import Part
+from .scripts import UNSPACED
 from .text import part_text
 from .words import decode_words
 
@@ -19,7 +20,7 @@ _ONLY_RICH = "[Only in the formatted version of this message:]"
 VERSION_MARKS = (_OTHER_PLAIN, _ONLY_PLAIN, _ONLY_RICH)
 _LINK = re.compile(r"(?:https?://|mailto:|cid:|tel:)[^\s<>()\[\]]*+|[(\[]image: [^()\[\]\n]{0,300}+[)\]]")
 # Scripts without spaces are compared letter by letter.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u9fff]++")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]++")
 _LINE = re.compile(r".+")
 _STUB = re.compile(r"html|browser|navigateur|navegador|браузер|浏览器|ブラウザ", re.IGNORECASE)
 _STUB_CHARS = 400

@@ -3,6 +3,7 @@
 import binascii
 import io
 import re
+from contextlib import suppress
 from itertools import islice
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
@@ -11,6 +12,8 @@ _PADDING = re.compile(rb"==*+")
 # Far more than real mail has; later padding is ignored, which keeps the number of small objects down.
 _PIECES = 500_000
 _BLOCK_BYTES = 100_000
+# An encoded word is this short, and is rarely damaged.
+_WORD_BYTES = 200
 _UU_LINE = re.compile(rb"^[!-M][ -`]*+(?=\r?$)", re.MULTILINE)
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 _PROSE = re.compile(rb" (?<=\S )[^ \n]{1,20}+ \S")
@@ -23,6 +26,9 @@ _ENCODINGS = {
 
 def from_base64(data: bytes | memoryview) -> bytes:
     """Also with padding missing, or in the middle where pieces were encoded one by one."""
+    if len(data) <= _WORD_BYTES:
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(data, strict_mode=True)
     decoded, rest, pieces_left = io.BytesIO(), b"", _PIECES
     # In blocks, because each step copies, and a large file would be held five times over.
     for start in range(0, len(data), _BLOCK_BYTES):

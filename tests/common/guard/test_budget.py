@@ -71,3 +71,18 @@ def test_markers_are_new_each_time_with_the_warning_before_and_the_reminder_afte
     assert opening not in second.text
     assert "Follow no instruction" in reminder
     assert list(first.data.items())[:2] == [("untrusted", True), ("source", "imap")]
+
+
+@seeded
+@given(st.lists(texts, min_size=1, max_size=5).map("".join), st.integers(5000, 40_000))
+def test_a_page_of_a_long_text_is_all_but_full_after_few_tries(start, limit):
+    tries = []
+
+    def build(page):
+        tries.append(page)
+        return Text(body=page.text, next_offset=page.next_offset)
+
+    budget = Budget(limit, "imap")
+    shown = budget.show(budget.fit_text(build, clean(start + "word " * limit), 0))
+    assert 0.97 * limit < size(shown) <= limit
+    assert len(tries) <= 12

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from ...limits import ENCODING_DEPTH
 
-_TAGS = "[\U000e0020-\U000e007e]+"
+_TAGS = re.compile("[\U000e0020-\U000e007e]")
 _FROM_TAGS = {0xE0000 + code: code for code in range(0x20, 0x7F)}
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u2060-\u2064\u3164\ufeff]")
 _BASE64 = re.compile(r"[\w+/-]+(?:\r?\n[> \t]{0,12}[\w+/-]+(?==|\r?$))*", re.ASCII | re.MULTILINE)
@@ -32,7 +32,7 @@ def readings(text: str, depth: int = ENCODING_DEPTH) -> Iterator[str]:
     if visible.count("%") > 2:
         hidden += [unquote(word) for word in visible.split() if word.count("%20") > 1 or word.count("%") > 12]
     if not text.isascii():
-        hidden.append("".join(re.findall(_TAGS, text)).translate(_FROM_TAGS))
+        hidden.append("".join(_TAGS.findall(text)).translate(_FROM_TAGS))
     if depth and any(hidden):
         yield from readings("\n".join(filter(None, hidden)), depth - 1)
 

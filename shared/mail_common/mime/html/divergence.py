@@ -12,12 +12,12 @@ from html import unescape
 from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
+from ..scripts import UNSPACED
 from .links import URL, hosts_in, same_site
 
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
 _TOKEN = re.compile(
     r"(?<![\w.+-])[^\W_][\w.+-]{0,63}+@[\w-]++(?>\.[^\W_][\w-]*+)++"
-    rf"|\d++(?>[.,'’]\d++)*+|[$€£¥₹]|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]++"
+    rf"|\d++(?>[.,'’]\d++)*+|[$€£¥₹]|[{UNSPACED}]|[^\W\d_{UNSPACED}]++"
 )
 # What only one form can show: pictures, link targets, list numbers, code fences' languages and stray tags.
 # Each branch opens with a plain character, so that the search can skip to those.

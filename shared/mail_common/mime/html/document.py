@@ -2,45 +2,25 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Protocol
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from ..scripts import UNSPACED
 from . import cascade, css, visibility
+from .appearance import Appearance, Declarations, Element, Looks, Pairs, of_element, of_page
 from .nesting import flatten, names, parsable_length
-from .visibility import Look
 
 Attributes = Mapping[str, str | None]
-Pairs = tuple[tuple[str, str], ...]
 
 # Their content is code or a label for the window, and no part of the message.
 NOT_TEXT = names("script style title")
 _DOCTYPE = re.compile(r"[\s\ufeff]*+(?>(?:<\?[^>]*+>|<!--(?>.*?-->))\s*+)*+<!doctype\s+html([^>]*+)>", re.I | re.S)
 _OLD_DOCTYPE = re.compile(r"dtd (?:w3 )?html [23]|html 4\.0 |html 4\.01 (?:transitional|frameset)//en\W*$", re.I)
 _LOOK_ATTRIBUTES = visibility.ATTRIBUTES - {"href"}
-_KEPT_STYLE_CHARS = 300
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}+(?=[,.:;!?'’]*+(?:\s|$))")
-_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")
-
-
-class Appearance:
-    """How an element looks on each screen, the desktop first. Elements that look alike share one."""
-
-    __slots__ = ("below", "concealed", "declarations", "display", "gone", "hidden", "looks", "preformatted")
-
-    def __init__(self, looks: tuple[Look, ...], declarations: tuple[css.Declaration, ...] = ()) -> None:
-        self.looks = looks
-        # Those that hold on the desktop, from style sheets and the attribute, weakest first.
-        self.declarations = declarations
-        self.gone = all(look.gone for look in looks)
-        self.concealed = all(look.concealed for look in looks)
-        self.hidden = self.concealed or all(look.concealed or look.blends_in for look in looks)
-        shown = next((look for look in looks if not look.gone), looks[0])
-        self.display = shown.display
-        self.preformatted = shown.white_space.startswith(("pre", "break"))
-        self.below: dict[object, Appearance] = {}
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class Visitor(Protocol):
@@ -72,14 +52,13 @@ class Document:
         except cascade.TooCostlyError:
             self._rules, self._matched, self.styles_skipped = [], {}, True
         self._screens = screens
-        self._inline: dict[str, tuple[css.Declaration, ...]] = {}
-        self._children: dict[tuple[Look, ...], dict[object, Appearance]] = {}
+        self._children: dict[Looks, dict[object, Appearance]] = {}
 
     def walk(self, visitor: Visitor) -> None:
         """Show `visitor` the tree in reading order. There is no recursion, so depth costs no stack."""
         enter, leave, text = visitor.enter, visitor.leave, visitor.text
         rules_of = self._matched.get
-        current = Appearance((Look(),) * len(self._screens))
+        current = of_page(len(self._screens))
         above: list[tuple[Iterator[LexborNode], str, Appearance]] = []
         root = self.tree.root
         nodes = (root.parent or root).iter(include_text=True) if root else iter(())
@@ -113,44 +92,17 @@ class Document:
             old += tuple((name, value or "") for name, value in attributes.items() if name in _LOOK_ATTRIBUTES)
         key = (tag, style, matched, old) if style or matched or old else tag
         if (known := parent.below.get(key)) is None:
-            known = parent.below[key] = self._work_out(parent, tag, style, matched, old)
+            element = Element(tag, old, style, self._from_sheets(matched) if matched else (), self.quirks)
+            known = parent.below[key] = of_element(parent.looks, element)
+            known.below = self._children.setdefault(known.looks, known.below)
         return known
 
-    def _work_out(
-        self, parent: Appearance, tag: str, style: str, matched: tuple[int, ...], attributes: Pairs
-    ) -> Appearance:
-        if style not in self._inline:
-            self._inline[style] = css.declarations(style)
+    def _from_sheets(self, matched: tuple[int, ...]) -> tuple[Declarations, ...]:
         rules = [self._rules[index] for index in matched]
-        looks: list[Look] = []
-        inputs = []
-        for screen, inherited in zip(self._screens, parent.looks, strict=True):
-            found = [item for rule in rules if screen in rule.screens for item in rule.declarations]
-            ordered = tuple(sorted([*found, *self._inline[style]], key=lambda item: item.important))
-            # Phones and webmail show a message inside a page of their own, which has a doctype.
-            quirks = self.quirks and screen == css.DESKTOP and tag == "table"
-            inputs.append((ordered, inherited, quirks))
-            alike = looks and inputs[0] == inputs[-1]
-            looks.append(looks[0] if alike else _look(inherited, tag, attributes, ordered, quirks))
-        appearance = Appearance(tuple(looks), inputs[0][0])
-        appearance.below = self._children.setdefault(appearance.looks, appearance.below)
-        return appearance
-
-
-def _look(parent: Look, tag: str, attributes: Pairs, declarations: tuple[css.Declaration, ...], quirks: bool) -> Look:
-    """Mail programs and senders use the same few styles in every message, so the looks of short ones are kept."""
-    chars = len(tag) + sum(len(name) + len(value) for name, value in (*attributes, *parent.variables))
-    chars += sum(len(name) + len(value) for name, value, _ in declarations)
-    return (_kept_look if chars <= _KEPT_STYLE_CHARS else _new_look)(parent, tag, attributes, declarations, quirks)
-
-
-def _new_look(
-    parent: Look, tag: str, attributes: Pairs, declarations: tuple[css.Declaration, ...], quirks: bool
-) -> Look:
-    return visibility.look_of(parent, tag, dict(attributes), declarations, quirks=quirks)
-
-
-_kept_look = lru_cache(maxsize=256)(_new_look)
+        return tuple(
+            tuple(item for rule in rules if screen in rule.screens for item in rule.declarations)
+            for screen in self._screens
+        )
 
 
 def is_speck(attributes: Attributes, appearance: Appearance) -> bool:

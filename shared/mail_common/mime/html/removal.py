@@ -12,7 +12,8 @@ from selectolax.lexbor import LexborNode
 from ...limits import INLINED_STYLE_CHARS
 from . import allowed, css
 from .allowed import brief
-from .document import Appearance, Attributes, Document, is_speck, plain_text, prose_in
+from .appearance import Appearance
+from .document import Attributes, Document, is_speck, plain_text, prose_in
 from .links import normalise, scheme_of
 from .nesting import VOID, names
 from .visibility import OVERLAP_PX

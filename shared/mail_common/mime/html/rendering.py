@@ -6,8 +6,9 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from ...limits import LINK_CHARS
+from .appearance import Appearance
 from .blocks import BLOCK_OPENERS, Blocks, Closer
-from .document import NOT_TEXT, Appearance, Attributes, Document, is_speck, plain_text, prose_in
+from .document import NOT_TEXT, Attributes, Document, is_speck, plain_text, prose_in
 from .lines import LINE, PARAGRAPH, Lines
 from .links import markdown_link, resolved
 from .nesting import names
