@@ -65,8 +65,7 @@ class Source:
         if part.body is not None:
             return bytes(part.body)
         body = self._section(part.part_id) if part.size <= MESSAGE_BYTES else None
-        # Sizes may be estimates, but one that is far off shows that the server answered with another part.
-        if body is not None and max(len(body), part.size) > 1.5 * min(len(body), part.size) + _SIZE_SLACK_BYTES:
+        if body is not None and is_other_part(part, len(body)):
             self._ask_for_whole()
         return body
 
@@ -101,6 +100,11 @@ class Source:
         if name not in self._fetched.sections:
             self.missing.append(name)
         return self._fetched.sections.get(name)
+
+
+def is_other_part(asked: Part, size: int) -> bool:
+    """Sizes may be estimates, but one that is far off shows that the server answered with another part."""
+    return max(size, asked.size) > 1.5 * min(size, asked.size) + _SIZE_SLACK_BYTES
 
 
 def _merge(described: Part, seen: Part) -> Part | None:

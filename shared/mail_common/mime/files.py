@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .layout import Layout
 from .parts import MESSAGE_TYPES, Part
 from .structure import Structure, parse_structure
-from .transfer import decode, decoded_size
+from .transfer import decoded_blocks, decoded_size
 
 _EXTENSIONS = {"text/calendar": ".ics", "text/rfc822-headers": ".txt", "image/webp": ".webp"}
 
@@ -48,7 +48,7 @@ def content_types(structure: Structure | None) -> set[str]:
 def as_attachment(part: Part, body: bytes | memoryview | None = None) -> Attachment:
     size = decoded_size(part.size, part.encoding) if body is None else len(body)
     if body is not None and part.encoding:
-        size = len(decode(body, part.encoding))
+        size = sum(map(len, decoded_blocks(body, part.encoding)))
     return Attachment(part.part_id, name_of(part), part.content_type, size)
 
 

@@ -5,7 +5,7 @@ import re
 from itertools import groupby
 
 from .charset import to_text
-from .transfer import from_base64
+from .transfer import decode
 
 # A few bare question marks are let through; any number would make the search quadratic.
 ENCODED_WORD = r"=\?([^?\s]*+)\?([bBqQ])\?([^?]*+(?>\?(?!=)[^?]*+){0,4}+)\?="
@@ -28,4 +28,4 @@ def _decode_run(run: re.Match[str]) -> str:
 
 def _word_bytes(kind: str, text: str) -> bytes:
     data = text.encode(errors="replace")
-    return from_base64(data) if kind in "bB" else binascii.a2b_qp(data, header=True)
+    return decode(data, "base64") if kind in "bB" else binascii.a2b_qp(data, header=True)

@@ -1,20 +1,16 @@
 """Large mail with one copy in memory: views of what is held anyway, and encodings that are made as they are read."""
 
 import base64
-import binascii
 import hashlib
 import io
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import TypeAlias
 
-from ..transfer import decode
+from ..transfer import decoded_blocks
 
 #: A block holds whole lines of base64, which take 57 bytes each.
 BLOCK_BYTES = 57 * 1024
-_LINE_END = re.compile(rb"\n|\Z")
 _PROBE_BYTES = 500
 
 
@@ -75,28 +71,17 @@ class Base64(Lazy):
 
 
 class _Decoded(Lazy):
-    """Raises `binascii.Error` at once for base64 whose lines cannot be decoded apart from each other."""
-
     def __init__(self, body: bytes | memoryview, encoding: str) -> None:
         self._body, self._encoding = body, encoding
         self._length = sum(map(len, self))
 
     def __iter__(self) -> Iterator[bytes]:
-        start = 0
-        while start < len(self._body) and (end := _LINE_END.search(self._body, start + BLOCK_BYTES)):
-            lines, start = bytes(self._body[start : end.end()]), end.end()
-            if self._encoding == "base64":
-                yield binascii.a2b_base64(lines.translate(None, b"\r\n"), strict_mode=True)
-            else:
-                yield decode(lines, self._encoding)
+        return filter(None, decoded_blocks(self._body, self._encoding))
 
 
 def decoded(body: bytes | memoryview, encoding: str) -> Chunk:
-    """The bytes that `transfer.decode` gives. Only uuencoded or damaged data is copied for it."""
-    if encoding in ("base64", "quoted-printable"):
-        with suppress(binascii.Error):
-            return _Decoded(body, encoding)
-    return decode(body, encoding) if encoding else body
+    """The bytes that `transfer.decode` gives, with no copy held."""
+    return _Decoded(body, encoding) if encoding else body
 
 
 def blocks(*chunks: Chunk) -> Iterator[bytes]:

@@ -12,7 +12,7 @@ _FACTS = 600
 _FOLDERS = 20
 _SEARCHES = 200
 _SEARCH_SECONDS = 3600
-_TEXT_CHARS = 12_000_000
+_TEXT_CHARS = 4_000_000
 
 
 class Place(NamedTuple):
@@ -64,8 +64,7 @@ class Memory:
 
     def keep_text(self, key: Hashable, value: object, chars: int) -> None:
         """Keep a long text that is being paged through, so that each page does not read all of it again."""
-        if chars <= _TEXT_CHARS:
-            self._texts[key] = value, chars
+        self._texts[key] = value, min(chars, _TEXT_CHARS)  # One that is longer than all the room is kept alone.
 
     def text(self, key: Hashable) -> Any:
         return self._texts.get(key, (None,))[0]

@@ -19,7 +19,7 @@ _START = "FLAGS RFC822.SIZE BODY.PEEK[]<0.65536>"
 # Below this, handing work to a thread costs more than the work.
 INLINE_BYTES = 100_000
 _PORTION_MESSAGES = 50
-_PORTION_BYTES = 8 * MB
+_PORTION_BYTES = 3 * MB
 _STREAM_READ_BYTES = 256 * 1024
 
 

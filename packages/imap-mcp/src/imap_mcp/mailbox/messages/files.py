@@ -10,14 +10,14 @@ from ..._shared import limits
 from ..._shared.imap.connection import Connection, ConnectionLost
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import section
-from ..._shared.mime.fetched import Source
+from ..._shared.mime.fetched import Source, is_other_part
 from ..._shared.mime.files import name_of
 from ..._shared.mime.headers import Headers
 from ..._shared.mime.message import Fetched, File, extract, listed_files, read, sections_for_part
 from ..._shared.mime.parts import Part
 from ..._shared.mime.text import charset_of
+from ..._shared.mime.transfer import Decoder
 from ...reading.documents import refusals
-from ...reading.portions import Decoder
 from ..account import Account
 from ..memory import Place
 from .download import download_one, message_not_found, off_loop, stream_section, whole_message
@@ -83,7 +83,7 @@ async def _decoded(account: Account, place: Place, part: Part, fresh: bool) -> A
             async for portion in portions:
                 size += len(portion)
                 yield decoder.feed(portion)
-    if part.part_id and max(size, part.size) > 1.5 * min(size, part.size):
+    if part.part_id and is_other_part(part, size):
         raise _OtherPart
     yield decoder.finish()
 

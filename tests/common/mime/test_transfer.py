@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imap_mcp._shared.mime.transfer import decode
-from imap_mcp.reading.portions import Decoder
+from mail_common.mime.transfer import Decoder, decode
 
 PIECES = [b"QUJD", b"QQ", b"R", b"=", b"==", b"\r\n", b"\n", b" ", b"=C3", b"#86)C\r\n", b"\xff", b"end"]
 
