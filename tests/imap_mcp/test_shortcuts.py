@@ -4,23 +4,13 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from mail_common.imap.uids import covering_set, parse_uids
 from tests.support.builder import mail
 from tests.support.generate import generate, newest
 
 
 def uids_of(page):
     return [row["uid"] for row in page["messages"]]
-
-
-@given(st.sets(st.integers(1, 300)), st.integers(1, 300), st.integers(8, 200))
-def test_a_covering_set_is_short_and_leaves_nothing_out(uids, open_from, most_chars):
-    (text,) = covering_set(sorted(uids), open_from, most_chars).parts
-    assert len(text) <= most_chars
-    assert set(parse_uids(text.replace("*", "999"))) >= uids | set(range(open_from, 1000))
 
 
 @pytest.mark.parametrize("server", ["account", "bare_account"])

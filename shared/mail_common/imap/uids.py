@@ -44,14 +44,20 @@ def covering_set(ascending: list[int], open_from: int, most_chars: int) -> Wire:
     """A set that holds these UIDs and all from `open_from` up. To be short enough, it takes in the smallest gaps."""
     uids = [*(uid for uid in ascending if uid < open_from), open_from]
     most_ranges = most_chars // len(f"{open_from}:{open_from},")
-    gaps = (pair for pair in pairwise(uids) if pair[1] - pair[0] > 1)
-    widest = sorted(heapq.nlargest(most_ranges - 1, gaps, key=lambda pair: pair[1] - pair[0]))
-    firsts, lasts = [uids[0], *(gap[1] for gap in widest)], [*(gap[0] for gap in widest), "*"]
-    return Wire((",".join(f"{low}:{high}" for low, high in zip(firsts, lasts, strict=True)),))
+    widest = heapq.nlargest(most_ranges - 1, _gaps(uids), key=lambda gap: gap[1] - gap[0])
+    *closed, (last_start, _) = _runs(uids, sorted(widest))
+    return Wire((",".join([*(f"{low}:{high}" for low, high in closed), f"{last_start}:*"]),))
 
 
 def _ranges(ascending: list[int]) -> Iterator[str]:
     if ascending:
-        gaps = [pair for pair in pairwise(ascending) if pair[1] - pair[0] > 1]
-        firsts, lasts = [ascending[0], *(gap[1] for gap in gaps)], [*(gap[0] for gap in gaps), ascending[-1]]
-        yield from (str(low) if low == high else f"{low}:{high}" for low, high in zip(firsts, lasts, strict=True))
+        yield from (str(low) if low == high else f"{low}:{high}" for low, high in _runs(ascending, _gaps(ascending)))
+
+
+def _gaps(ascending: list[int]) -> list[tuple[int, int]]:
+    return [pair for pair in pairwise(ascending) if pair[1] - pair[0] > 1]
+
+
+def _runs(ascending: list[int], gaps: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """The first and the last UID of each stretch between these gaps."""
+    return zip([ascending[0], *(gap[1] for gap in gaps)], [*(gap[0] for gap in gaps), ascending[-1]], strict=True)
