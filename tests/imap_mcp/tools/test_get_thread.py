@@ -95,6 +95,14 @@ async def test_a_large_folder_hides_no_reply_however_far_off(account, connect, m
         assert bodies(await agent.call("get_thread", uid=uids[0])) == texts(*numbers)
 
 
+async def test_a_long_thread_hides_no_reply_to_an_early_message(account, connect):
+    uids = [turn(account, number) for number in range(80)]
+    turn(account, 80, "Archive", subject="Another matter", in_reply_to=name(3), references=None)
+    async with connect("imap", account.env()) as agent:
+        found = [body for page in await pages(agent, uid=uids[-1]) for body in bodies(page)]
+    assert found == texts(*range(81))
+
+
 async def test_a_missing_root_a_missing_id_and_a_wrong_clock(any_account, connect):
     turn(any_account, 1)
     turn(any_account, 3, references=[name(1), name(2)], date=START - timedelta(days=400))

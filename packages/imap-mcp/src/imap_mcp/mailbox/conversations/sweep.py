@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ..._shared.imap.connection import Connection
 from ..._shared.imap.folders import Folder
-from ..._shared.imap.view import View
+from ..._shared.imap.view import View, kept_open
 from ..._shared.imap.wire import Wire, join, wire
 from ..memory import Memory
 from ..messages.summaries import Summary, fetch_summaries
@@ -93,8 +93,9 @@ class Sweep:
 
     def _turn(self, folder: Folder) -> tuple[bool, int]:
         """Opening a large folder is dear: the open one goes first, and the largest last, so that it stays open."""
-        view = self.views[folder]
-        return view is not self.connection.opened, self.memory.extent(view).messages
+        view, kept = self.views[folder], kept_open(self.connection)
+        is_open = view is self.connection.opened or (kept is not None and kept.folder == folder)
+        return not is_open, self.memory.extent(view).messages
 
 
 def size_of(hits: Hits) -> int:

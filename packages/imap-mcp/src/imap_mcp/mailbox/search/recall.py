@@ -17,6 +17,7 @@ from .commands import indexes_late, search, search_any, share_bytes
 
 #: From this many messages on, a scan of a folder costs a server more than a round trip.
 LARGE_FOLDER = 5000
+# Messages, once for each command. A smaller search is quickly made again.
 _SMALLEST_REMEMBERED = 500
 # The latest UIDs are always searched again, in case an index had not taken them in.
 _UNSETTLED_UIDS = 200
@@ -38,7 +39,8 @@ async def search_headers(view: View, memory: Memory, alternatives: list[Wire]) -
         if view.validity == known.validity:
             return uids
     uids = await search_any(view, alternatives)
-    if view.exists >= _SMALLEST_REMEMBERED and not indexes_late(view.connection):
+    dear = view.exists * len(alternatives) >= _SMALLEST_REMEMBERED
+    if dear and not indexes_late(view.connection):
         _remember(view, memory, name, uids)
     return uids
 
