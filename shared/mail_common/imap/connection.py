@@ -33,8 +33,6 @@ class Connection:
         self.capabilities: frozenset[str] = frozenset()
         #: The `View` whose folder was opened last.
         self.opened: object = None
-        #: The names of all folders, as of some time before that.
-        self.listed: set[str] = set()
         #: By the wall clock. A server ends the connection when the token that opened it expires.
         self.good_until = float("inf")
 
