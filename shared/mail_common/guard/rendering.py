@@ -13,10 +13,14 @@ def render(fields: Fields, token: str) -> str:
 
 
 def _lines(fields: Fields, token: str, between: str) -> Iterator[str]:
-    texts = {name: value for name, value in fields.items() if _is_long(value)}
-    lists = {name: value for name, value in fields.items() if _is_entries(value)}
-    rest = {name: value for name, value in fields.items() if name not in texts and name not in lists}
-    short = [f"{name}: {_inline(value, between.strip())}" for name, value in rest.items()]
+    texts, lists, short, unsafe = {}, {}, [], between.strip()
+    for name, value in fields.items():
+        if _is_long(value):
+            texts[name] = value
+        elif _is_entries(value):
+            lists[name] = value
+        else:
+            short.append(f"{name}: {_inline(value, unsafe)}")
     if short:
         yield between.join(short)
     for name, entries in lists.items():
@@ -48,7 +52,7 @@ def _table(name: str, rows: list[Fields]) -> Iterator[str]:
 
 def _inline(value: Any, unsafe: str = "|") -> str:
     if isinstance(value, str):
-        plain = value and value[0] != '"' and "\n" not in value and not any(mark in value for mark in unsafe)
+        plain = value and value[0] != '"' and "\n" not in value and not any(map(value.__contains__, unsafe))
         return value if plain else json.dumps(value, ensure_ascii=False)
     if isinstance(value, bool):
         return "true" if value else "false"

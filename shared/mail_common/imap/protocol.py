@@ -57,6 +57,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         self.greeting: asyncio.Future[bytes] = self.loop.create_future()
         #: Set while idling: is told of each untagged reply, and of the invitation.
         self.listener: Callable[[bytes], None] | None = None
+        #: Is shown each untagged reply that holds a literal, as it arrives.
+        self.onlooker: Callable[[Pieces], None] | None = None
         self.last_heard: float = self.loop.time()
         self._splitter = Splitter()
         self._batches: deque[Batch] = deque()
@@ -173,6 +175,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
             self.listener(reply[0])
         elif self._batches:
             self._batches[0].untagged.append(reply)
+            if self.onlooker and len(reply) > 1:
+                self.onlooker(reply)
         else:
             self._strays += 1
 

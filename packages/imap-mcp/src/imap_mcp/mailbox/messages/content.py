@@ -19,6 +19,7 @@ from ...reading.invites import Invite, read_invite
 from ...reading.kinds import Unsubscribe, read_unsubscribe
 from ...reading.sender import Sender, check_sender
 from ..account import Account
+from .ahead import reading_ahead
 from .download import Download, download_in_portions, off_loop
 from .rows import heading
 
@@ -68,13 +69,14 @@ async def read_messages(
     """The fields of each message that exists, in the order asked, with `body` clean and up to `most_chars` long."""
 
     def whole(uid: int, each: Download) -> Fields:
-        fields = _fields(account, each.fetched, full_links)
+        fields = fields_of(each.fetched)
         text = {"body": fields["body"][:most_chars], "total_chars": len(fields["body"])}
         return {"mailbox": view.folder.name, "uid": uid, "flags": each.flags, **fields, **text}
 
     found: list[Fields] = []
-    async for portion in download_in_portions(view, uids):
-        found += await off_loop(portion, partial(list, starmap(whole, portion.items())))
+    with reading_ahead(view.connection, partial(_fields, account, full_links=full_links)) as fields_of:
+        async for portion in download_in_portions(view, uids):
+            found += await off_loop(portion, partial(list, starmap(whole, portion.items())))
     account.validities.handing_out({view.folder: view.validity})
     return found
 

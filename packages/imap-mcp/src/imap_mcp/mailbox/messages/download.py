@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ..._shared.errors import MailError
-from ..._shared.imap.replies import flags_of, number
+from ..._shared.imap.replies import Items, flags_of, number
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import join, section, wire
 from ..._shared.limits import MB, MESSAGE_BYTES
@@ -75,11 +75,13 @@ def _portion(starts: dict[int, Download]) -> list[int]:
 
 async def _starts(view: View, uids: list[int]) -> dict[int, Download]:
     fetched = await fetch_despite_structure(view, uids, wire(f"{_START} BODYSTRUCTURE"), wire(_START), [])
-    return {
-        uid: Download(flags_of(items), Fetched(head, number(items.get("RFC822.SIZE")) or 2**20, structure_of(items)))
-        for uid in uids
-        if isinstance(head := (items := fetched.get(uid, {})).get("BODY[]"), bytes)
-    }
+    return {uid: start for uid in uids if (start := start_of(fetched.get(uid, {})))}
+
+
+def start_of(items: Items) -> Download | None:
+    if not isinstance(head := items.get("BODY[]"), bytes):
+        return None
+    return Download(flags_of(items), Fetched(head, number(items.get("RFC822.SIZE")) or 2**20, structure_of(items)))
 
 
 async def _complete(
