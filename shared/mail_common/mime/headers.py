@@ -57,7 +57,8 @@ class Headers:
 
     def message_ids(self, name: str) -> list[str]:
         """The identifiers in the first such field, each in angle brackets."""
-        found = _MESSAGE_ID.findall(self.text(name))
+        if not (found := _MESSAGE_ID.findall(self.text(name))):
+            return []
         # A bare word is prose ("Your message of Monday"), unless it is all there is or looks like an identifier.
         bracketed = any(inner for inner, _ in found)
         in_prose = bracketed and name.lower() != "references"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ..limits import HEADER_BYTES, MIME_DEPTH, MIME_PARTS
 from .headers import BLANK_LINE, Headers
@@ -24,6 +25,7 @@ _LIKELY_DELIMITER = re.compile(rb"\n--(\S{1,200}+)[ \t\r]*+\ncontent-", re.IGNOR
 # Lines that only begin like a delimiter cost about this fraction of a part each.
 _NEAR_MISS = 0.01
 _PREAMBLE_BYTES = 2000
+_SHORT_CHARS = 80
 
 
 @dataclass(slots=True)
@@ -78,19 +80,25 @@ def usable_type(declared: str, filename: str, default: str = "text/plain") -> st
 def describe(header: bytes, part_id: str, default_type: str = "text/plain") -> Part:
     """The part that a header block announces, without body or children."""
     headers = Headers(_UNINDENTED_PARAMETER.sub(b"; ", header[:HEADER_BYTES]))
-    content_type, disposition = headers.raw("content-type"), headers.raw("content-disposition")
+    values = [*map(headers.raw, ("content-type", "content-disposition", "content-transfer-encoding"))]
+    read = _read_short if sum(map(len, values)) <= _SHORT_CHARS else _read_values
+    content_type, parameters, disposition, filename, encoding = read(*values, default_type)
+    part = Part(part_id, content_type, parameters.copy(), disposition, filename, encoding, header=header)
+    part.content_id = headers.raw("content-id").strip("<> ")
+    return part
+
+
+def _read_values(
+    content_type: str, disposition: str, encoding: str, default_type: str
+) -> tuple[str, dict[str, str], str, str, str]:
     parameters = parse_parameters(content_type)
     filename = file_name(parameters, parse_parameters(disposition))
-    return Part(
-        part_id,
-        usable_type(bare_value(content_type), filename, default_type),
-        parameters,
-        bare_value(disposition),
-        filename,
-        encoding_name(bare_value(headers.raw("content-transfer-encoding"))),
-        content_id=headers.raw("content-id").strip("<> "),
-        header=header,
-    )
+    usable = usable_type(bare_value(content_type), filename, default_type)
+    return usable, parameters, bare_value(disposition), filename, encoding_name(bare_value(encoding))
+
+
+# Text parts are announced in the same few ways in all mail.
+_read_short = lru_cache(maxsize=64)(_read_values)
 
 
 def parse_message(raw: bytes, *, cut: bool = False, inside: str = "") -> Part:

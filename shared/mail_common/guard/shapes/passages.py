@@ -17,6 +17,7 @@ _HAN = r"[\u3041-\u30ff\u3400-\u9fff]"
 _CYRILLIC = r"[\u0430-\u044f]"
 _LETTER_SEPARATOR = re.compile(r"[.*_|/-](?<=[^\W_].)(?<![^\W_]{2}.)(?=[^\W_](?![^\W_]))")
 _SPACED = re.compile(r"[ \n]\S(?: ++\S(?!\S)){3,}")
+_GAP_MASK = bytes(ord(" " if code in b" \n" else "x") for code in range(256))
 _KEPT = b"\n.,:@"
 _TO_WORDS = bytes(
     code if code > 127 or chr(code).isalnum() or code in _KEPT else {33: 46, 63: 46, 59: 44}.get(code, 32)
@@ -63,12 +64,15 @@ def _join_spaced(text: str, script: str) -> str:
         joined = " ".join(word.replace(" ", "") for word in run[0][1:].split("  "))
         return run[0][0] + re.sub(r"[a-zа-я]{9,}", split, joined)
 
-    return _SPACED.sub(join, "\n" + _LETTER_SEPARATOR.sub(" ", text))
+    text = "\n" + _LETTER_SEPARATOR.sub(" ", text)
+    # Searching a mask of the text is many times quicker than trying the pattern at every word.
+    mask = text.encode("ascii", "replace").translate(_GAP_MASK)
+    return _SPACED.sub(join, text) if b" x x " in mask or b" x  " in mask else text
 
 
 def _read(text: str, scripts: list[str]) -> Passage:
-    for when, markup, becomes in rulebook().marks:
-        if when in text:
+    for rarest, when, markup, becomes in rulebook().marks:
+        if rarest in text and when in text:
             text = re.sub(markup, becomes, text)
     stretch = 1
     if "han" in scripts:

@@ -6,10 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+# From rare to common. What is not among them is rarer still.
+_BY_FREQUENCY = "\n.udlrsinoate "
+
 
 class Mark(NamedTuple):
     """Markup that is replaced by a word before the text is cut into words."""
 
+    #: A character of `when`, which is far quicker to look for than all of it.
+    rarest: str
     when: str
     pattern: str
     becomes: str
@@ -125,7 +130,7 @@ def rulebook() -> Rulebook:
             for line in entry["match"].splitlines():
                 for concept in line.partition(" ")[0].split("|"):
                     lines.setdefault(concept, []).append((rule, line))
-    marks = [Mark(**mark) for mark in data["mark"]]
+    marks = [Mark(min(mark["when"], key=_BY_FREQUENCY.find), **mark) for mark in data["mark"]]
     built, naming = (
         [(name, pattern(line)) for name, text in data[part].items() for line in text.splitlines()]
         for part in ("built", "naming")

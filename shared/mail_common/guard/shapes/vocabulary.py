@@ -7,9 +7,11 @@ phrases is described in rules.toml.
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import compress, count
 from pathlib import Path
+from typing import NamedTuple
 
 from .letters import REMEMBERED_FORMS, fold
 
@@ -48,8 +50,22 @@ class _Node:
         return ends, dict(following)
 
 
-class Vocabulary(dict[str, tuple[str, ...]]):
-    """Maps a word of a text to the entries that it matches: itself, and stems that it starts with."""
+class _Word(NamedTuple):
+    """What the vocabulary knows of a word."""
+
+    #: The entries that it matches: itself, and stems that it starts with.
+    entries: tuple[str, ...] = ()
+    #: The concepts that it names alone.
+    concepts: tuple[str, ...] = ()
+    #: For the phrases that it opens, the nodes behind each second word.
+    seconds: tuple[dict[str, _Node], ...] = ()
+
+
+_UNKNOWN = _Word()
+
+
+class Vocabulary(dict[str, _Word]):
+    """Maps the words of texts to what is known of them."""
 
     def __init__(self, concepts: list[tuple[str, str]]) -> None:
         self._root = _Node()
@@ -64,16 +80,23 @@ class Vocabulary(dict[str, tuple[str, ...]]):
         )
         self._stems = {entry[:-1] for entry in self._entries if entry[-1] == "*"}
         self._stem_starts = {stem[:_SHORTEST_STEM] for stem in self._stems}
+        self._word = cache(self._word_matching)
 
-    def __missing__(self, word: str) -> tuple[str, ...]:
+    def __missing__(self, word: str) -> _Word:
         if word[-1] == "@":
-            return ("@",)
+            return self._word(("@",))
         if len(word) > 2 * _LONGEST_WORD:
-            return ()
+            return _UNKNOWN
         if len(self) >= REMEMBERED_FORMS:
             self.clear()
-        entries = self[word] = self._match(word) or self._match_respelt(word)
-        return entries
+        known = self[word] = self._word(self._match(word) or self._match_respelt(word))
+        return known
+
+    def _word_matching(self, entries: tuple[str, ...]) -> _Word:
+        first = self._root.branches[1]
+        branches = [first[entry].branches for entry in entries if entry in first]
+        concepts = tuple({concept for ends, _ in branches for concept in ends})
+        return _Word(entries, concepts, tuple(following for _, following in branches if following))
 
     def _match(self, word: str) -> tuple[str, ...]:
         exact = (word,) if word in self._entries else ()
@@ -92,21 +115,20 @@ class Vocabulary(dict[str, tuple[str, ...]]):
 
     def locate(self, words: list[str], places: Places) -> None:
         """Add the place of every phrase in the words."""
-        entries = [*map(self.__getitem__, words), ()]
-        first = self._root.branches[1]
-        for start in compress(count(), entries):
-            for entry in entries[start]:
-                if entry in first:
-                    concepts, following = first[entry].branches
-                    for concept in concepts:
-                        places[concept] |= 1 << start
-                    for second in entries[start + 1]:  # Unrolled, because most phrases are given up here.
-                        if second in following:
-                            _follow(following[second], entries, start, start + 2, places)
+        entries, concepts, seconds = zip(*map(self.__getitem__, words), _UNKNOWN, strict=True)
+        for start in compress(count(), concepts):
+            for concept in concepts[start]:
+                places[concept] |= 1 << start
+        # Most phrases are given up at their second word, so that step costs no call.
+        for start in compress(count(), map(all, zip(seconds, entries[1:], strict=False))):
+            for following in seconds[start]:
+                for second in entries[start + 1]:
+                    if second in following:
+                        _follow(following[second], entries, start, start + 2, places)
 
     def split_run(self, letters: str) -> list[str]:
         """Letters that came without gaps, cut into the longest known words; the rest stays in between."""
-        if any(len(letters) - len(entry) < 3 for entry in self[letters]):
+        if any(len(letters) - len(entry) < 3 for entry in self[letters].entries):
             return [letters]
         # best[n]: the score of the best cut of the first n letters, where its last piece starts, and if that is known.
         best = [(0, 0, True)]
@@ -128,7 +150,7 @@ class Vocabulary(dict[str, tuple[str, ...]]):
         return [word for word in [unknown, *reversed(words)] if word]
 
 
-def _follow(node: _Node, entries: list[tuple[str, ...]], start: int, end: int, places: Places) -> None:
+def _follow(node: _Node, entries: Sequence[tuple[str, ...]], start: int, end: int, places: Places) -> None:
     concepts, following = node.branches
     for concept in concepts:
         places[concept] |= ((1 << end - start) - 1) << start

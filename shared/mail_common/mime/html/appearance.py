@@ -47,7 +47,7 @@ _Traits = tuple[Looks, Declarations, bool, bool, bool, str, bool]
 
 
 def of_page(screens: int) -> Appearance:
-    return Appearance(*_summed_up((Look(),) * screens, ()), {})
+    return Appearance((Look(),) * screens, (), False, False, False, "block", False, {})
 
 
 def of_element(parent: Looks, element: Element) -> Appearance:

@@ -88,8 +88,7 @@ def is_delivery_report(headers: Headers) -> bool:
         return True
     # Postmasters also write by hand, and automatic replies have no return path either.
     by_server = any(map(_POSTMASTER.match, senders)) or headers.raw("Return-Path").lower() in ("<>", "<mailer-daemon>")
-    subject = headers.text("Subject")
-    return by_server and bool(_FAILED.search(subject)) and not _AUTO_SUBJECT.match(subject)
+    return by_server and bool(_FAILED.search(subject := headers.text("Subject"))) and not _AUTO_SUBJECT.match(subject)
 
 
 def reports_no_failure(headers: Headers) -> bool:
@@ -98,7 +97,9 @@ def reports_no_failure(headers: Headers) -> bool:
 
 
 def read_unsubscribe(headers: Headers) -> Unsubscribe | None:
-    found = ("".join((inner or bare).split()) for inner, bare in _TARGET.findall(headers.text("List-Unsubscribe")))
+    if not (value := headers.text("List-Unsubscribe")):
+        return None
+    found = ("".join((inner or bare).split()) for inner, bare in _TARGET.findall(value))
     targets = [target for target in found if len(target) <= UNSUBSCRIBE_CHARS]
     secure, plain, mailto = (
         next((target for target in targets if target.lower().startswith(scheme)), None)
