@@ -253,3 +253,21 @@ async def test_the_sent_copy_of_a_large_draft_is_made_on_the_server(connect, smt
     assert account.uids("Sent") == [copy["uid"]] and not account.uids("Drafts")
     assert account.raw(copy["uid"], "Sent").replace(f"Bcc: {BEN}\r\n".encode(), b"") == smtp_server.delivered[0].data
     assert (line.bytes_from_client > len(raw)) == removed
+
+
+@pytest.mark.parametrize("trouble", ["cut", "not shown"])
+async def test_a_draft_is_not_removed_for_a_wrong_or_unchecked_copy(connect, smtp_server, account, relay, trouble):
+    raw, line = draft(files={"scan.pdf": b"%PDF-1.4\n" + bytes(range(256)) * 400}), relay()
+    draft_id = store(account, raw)
+    line.rewrite(r"(PARTIAL=\d+\.\d+)\d", r"\1", side="client")
+    if trouble == "cut":
+        line.cut_on("APPENDUID", side="server")
+    else:
+        line.rewrite(r"\[APPENDUID.*?\]", "")
+        line.rewrite(r"(?<=HEADER )Message-ID|MESSAGE-ID(?=\))", "X-Nothing", side="client")
+    async with connect("smtp", sending(smtp_server, account.via(line))) as agent:
+        receipt = await agent.call("send_draft", draftId=draft_id)
+    (kept,) = live(account, "Drafts")
+    assert kept.raw == raw and "$Submitted" in kept.flags and len(smtp_server.delivered) == 1
+    assert receipt["sent_copy"]["status"] == "failed"
+    assert trouble != "cut" or not account.uids("Sent")

@@ -1,5 +1,7 @@
 """Storing a message without uploading what the server already has of it in another one (RFC 4469)."""
 
+from collections.abc import Iterator
+from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
@@ -8,7 +10,11 @@ from ..mime.writing.chunks import Joined, MessageData, located
 from .connection import Connection
 from .folder_names import decode_name
 from .folders import Folder
+from .replies import items_of, number
+from .view import View
 from .wire import Wire, join, wire
+
+_SAMPLE_BYTES = 200
 
 
 class Source(NamedTuple):
@@ -18,6 +24,14 @@ class Source(NamedTuple):
     validity: int
     uid: int
     raw: bytes
+
+
+class Verdict(Enum):
+    WHOLE = auto()
+    #: It has the header that we uploaded, but the server has put other bytes below it.
+    SPOILT = auto()
+    #: It is gone, or cannot be told from a message that another program stored under the same Message-ID.
+    OTHER = auto()
 
 
 def catenation(connection: Connection, message: MessageData, source: Source) -> Wire | None:
@@ -35,6 +49,30 @@ def catenation(connection: Connection, message: MessageData, source: Source) -> 
         else:
             parts += [wire("URL {}", f"{_url(source)}/;PARTIAL={at}.{len(chunk)}") for chunk, at in run]
     return wire("CATENATE ({})", join(parts))
+
+
+async def examine_copy(view: View, uid: int, message: MessageData, source: Source) -> Verdict:
+    """Compares the size, the header and both ends of each copied range, in one round trip."""
+    samples = [(0, message.header), *_range_ends(message, source)]
+    wanted = [wire("RFC822.SIZE"), *(wire("BODY.PEEK[]<{}.{}>", at, len(sample)) for at, sample in samples)]
+    replies = await view.read(*(command for item in wanted for command in view.fetching([uid], item)))
+    # One by one, since `Replies.fetched` keeps only the last of a message's ranges.
+    answers = [each for each in map(items_of, replies.data("FETCH")) if number(each.get("UID")) == uid]
+    found = [each["BODY[]"] for each in answers if "BODY[]" in each]
+    sizes = [number(each.get("RFC822.SIZE")) for each in answers]
+    if len(message) in sizes and found == [sample for _, sample in samples]:
+        return Verdict.WHOLE
+    return Verdict.SPOILT if message.header in found else Verdict.OTHER
+
+
+def _range_ends(message: MessageData, source: Source) -> Iterator[tuple[int, bytes]]:
+    """Offsets in the new message, and the bytes that belong there."""
+    start = 0
+    for chunk, at in located(message.chunks, source.raw):
+        if at is not None:
+            for offset in (0, len(chunk) - _SAMPLE_BYTES):
+                yield start + offset, source.raw[at + offset : at + offset + _SAMPLE_BYTES]
+        start += len(chunk)
 
 
 def _url(source: Source) -> str:

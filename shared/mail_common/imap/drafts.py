@@ -1,6 +1,6 @@
 """Drafts on the server, as both servers need them: finding one by its id, its sent mark, and storing a message."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..errors import MailError
@@ -8,7 +8,7 @@ from ..limits import MB, MESSAGE_BYTES
 from ..mime.headers import Headers
 from ..mime.writing.chunks import MessageData
 from ..mime.writing.draft_id import DraftId, draft_digest, draft_not_found
-from .catenate import Source, catenation
+from .catenate import Source, Verdict, catenation, examine_copy
 from .connection import Connection
 from .folders import Folder
 from .removal import remove_only
@@ -92,46 +92,70 @@ async def append(
 ) -> Stored | None:
     """Store a message, once. None means that it is stored, but the server does not tell where.
 
-    A refusal (`command_refused`) stored nothing. After `ConnectionLost` it may be there: ask `find_message` on another
-    connection, with the same `above`. What the message shares with `source` is copied by the server, where it can.
+    A refusal (`command_refused`) stored nothing. After `ConnectionLost` it may be there: on another connection, give
+    `whole_among` what `find_messages` finds with the same `above`.
+
+    What the message shares with `source` is copied by the server, where it can. The caller removes the source next, so
+    a copy is returned only once it has been checked.
     """
     start = wire("APPEND {} {}", folder.wire_name, flag_list(flags))
     if source and (parts := catenation(connection, message, source)):
         replies = await connection.run(wire("{} {}", start, parts))
-        if not replies.refusal:
-            stored = await _place(connection, folder, message, replies, above)
-            if stored is None or await _keep_if_whole(connection, folder, stored, len(message)):
-                return stored
-    replies = await connection.run(wire("{} {}", start, message))
-    return await _place(connection, folder, message, replies.require("store the message"), above)
+        if not replies.refusal and (copy := await _checked_copy(connection, folder, message, source, replies, above)):
+            return copy
+    replies = (await connection.run(wire("{} {}", start, message))).require("store the message")
+    return _announced(replies) or max(await _namesakes(connection, folder, message, above), default=None)
 
 
-async def _keep_if_whole(connection: Connection, folder: Folder, stored: Stored, size: int) -> bool:
-    """The source is removed next, so a server that has misread a range of it must not leave the only copy."""
-    view = View(connection, folder, writable=True, validity=stored.validity)
+async def whole_among(
+    connection: Connection, folder: Folder, found: Collection[Stored], message: MessageData, source: Source | None
+) -> Stored | None:
+    """Which of the messages under its Message-ID is the result of an `append`. Spoilt copies are removed."""
+    if not (source and catenation(connection, message, source)):
+        return max(found, default=None)
+    for stored in sorted(found, reverse=True):
+        view = View(connection, folder, writable=True, validity=stored.validity)
+        verdict = await examine_copy(view, stored.uid, message, source)
+        if verdict is Verdict.WHOLE:
+            return stored
+        if verdict is Verdict.SPOILT:
+            await remove_only(view, [stored.uid])
+    return None
+
+
+async def _checked_copy(
+    connection: Connection, folder: Folder, message: MessageData, source: Source, replies: Replies, above: int
+) -> Stored | None:
+    """What the server made of a catenation that it took. None if that was wrong, and has been removed."""
     try:
-        items = (await view.fetch([stored.uid], wire("RFC822.SIZE"))).get(stored.uid, {})
-        if number(items.get("RFC822.SIZE")) == size:
-            return True
-        await remove_only(view, [stored.uid])
+        if stored := _announced(replies):
+            view = View(connection, folder, writable=True, validity=stored.validity)
+            if await examine_copy(view, stored.uid, message, source) is Verdict.WHOLE:
+                return stored
+            await remove_only(view, [stored.uid])
+            return None
+        if found := await _namesakes(connection, folder, message, above):
+            return await whole_among(connection, folder, found, message, source)
+        raise MailError("outcome_unknown", "The server does not show the message that it took.", "List the folder.")
     except MailError as error:
         error.effect = "A copy was stored that may not be whole. The message that it was made from is still there."
         raise
-    return False
 
 
-async def _place(
-    connection: Connection, folder: Folder, message: MessageData, replies: Replies, above: int
-) -> Stored | None:
+def _announced(replies: Replies) -> Stored | None:
     for code in replies.codes("APPENDUID"):
         validity, _, uid = code.partition(" ")
         if number(validity) and number(uid):
             return Stored(int(validity), int(uid))
+    return None
+
+
+async def _namesakes(connection: Connection, folder: Folder, message: MessageData, above: int) -> set[Stored]:
     ids = Headers(message.header).message_ids("Message-ID")
     try:
-        return await find_message(connection, folder, ids[0], above=above) if ids else None
+        return await find_messages(connection, folder, ids[0], above=above) if ids else set()
     except MailError:
-        return None  # An error here would read as if nothing had been stored.
+        return set()  # An error here would read as if nothing had been stored.
 
 
 async def find_message(connection: Connection, folder: Folder, message_id: str, *, above: int = 0) -> Stored | None:

@@ -1,5 +1,6 @@
 """Drafts with large files, which are neither copied in memory nor uploaded again where the server can copy them."""
 
+import asyncio
 import random
 
 import pytest
@@ -8,7 +9,7 @@ from imap_mcp._shared.mime.message import Fetched, read
 from imap_mcp.mailbox.drafts.sketch import Sketch
 from tests.support.builder import mail
 
-from .stored import files_of, only_draft, save_as_owner, text_of
+from .stored import drafts, files_of, listed_id, only_draft, save_as_owner, text_of
 
 SCANS = {f"scan-{n}.pdf": b"%PDF-1.4\n" + random.Random(n).randbytes(70_000 + n) for n in range(3)}
 LONG = "Grüße aus der Ferne. " * 5000
@@ -61,6 +62,7 @@ FAULTS = {
     "none": lambda line: None,
     "refused": lambda line: line.rewrite(";UID=", ";UID=99", side="client"),
     "range ignored": lambda line: line.rewrite(r"/;PARTIAL=[\d.]+", "", side="client"),
+    "range shifted": lambda line: line.rewrite(r"PARTIAL=(\d+)\d\.", r"PARTIAL=\1.", side="client"),
     "cut before": lambda line: line.cut_on("CATENATE \\(", once=False),
     "cut after": lambda line: line.cut_on("APPENDUID", side="server"),
 }
@@ -75,3 +77,30 @@ async def test_the_server_copies_the_files_of_an_edit_if_it_can(account, writer,
         await agent.call("update_draft", draftId=row["draftId"], body="New")
     assert files_of(only_draft(account)) == SCANS and text_of(only_draft(account)).strip() == "New"
     assert (line.bytes_from_client < 10_000) == (fault in ("none", "cut after"))
+
+
+@pytest.mark.parametrize("misreading", ["range ignored", "range shifted"])
+@pytest.mark.parametrize("cut", [("APPENDUID", "server"), (r"UID FETCH \d+ \(UID RFC822.SIZE", "client")])
+async def test_a_wrong_copy_is_noticed_after_a_cut_too(account, writer, relay, misreading, cut):
+    save_as_owner(account, files=SCANS)
+    async with writer(account.via(line := relay())) as agent:
+        draft_id = await listed_id(agent)
+        FAULTS[misreading](line)
+        fault = line.cut_on(cut[0], side=cut[1])
+        await agent.call("update_draft", draftId=draft_id, body="New")
+    assert fault.hits and files_of(only_draft(account)) == SCANS
+
+
+async def test_a_version_that_the_owner_saves_during_a_cut_is_neither_taken_for_ours_nor_removed(
+    account, writer, relay
+):
+    same = {"message_id": "<rent@example.com>"}
+    save_as_owner(account, files=SCANS, **same)
+    async with writer(account.via(line := relay())) as agent:
+        draft_id, stall = await listed_id(agent), line.stall_on(r"CATENATE \(")
+        edit = asyncio.create_task(agent.call("update_draft", draftId=draft_id, body="New"))
+        await stall.reached()
+        save_as_owner(account, body="Typed meanwhile", **same)
+        line.cut()
+        await edit
+    assert [text_of(each).strip() for each in drafts(account)] == ["Typed meanwhile", "New"]

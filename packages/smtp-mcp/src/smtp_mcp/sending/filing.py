@@ -16,12 +16,14 @@ from .._shared.imap.drafts import (
     ANSWERED,
     DRAFT,
     SUBMITTED,
+    Stored,
     append,
     find_message,
     find_messages,
     has_sent_mark,
     is_live,
     is_there,
+    whole_among,
 )
 from .._shared.imap.folders import Folder
 from .._shared.imap.removal import remove_only
@@ -124,12 +126,17 @@ class Filing:
         sent, above = await link.run(self._look_in_sent_then_drafts)
         if sent is None or self.copy.status == "by_provider":
             return
-        data = self._message.data(bcc=True)
+        data, source = self._message.data(bcc=True), self._source()
+
+        async def look_again(connection: Connection) -> Stored | None:
+            found = await find_messages(connection, sent, self._message.message_id, above=above)
+            return await whole_among(connection, sent, found, data, source)
+
         try:
             async with link.pool.lease() as connection:
-                stored = await append(connection, sent, data, ["\\Seen"], above=above, source=self._source())
+                stored = await append(connection, sent, data, ["\\Seen"], above=above, source=source)
         except ConnectionLost:
-            stored = await link.run(lambda fresh: find_message(fresh, sent, self._message.message_id, above=above))
+            stored = await link.run(look_again)
             if stored is None:
                 raise
         self.copy = SentCopy(status="filed", mailbox=sent.name, uid=stored.uid if stored else None)

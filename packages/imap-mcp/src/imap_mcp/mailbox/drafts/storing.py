@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._shared.errors import MailError
 from ..._shared.imap.catenate import Source
 from ..._shared.imap.connection import Connection, ConnectionLost
-from ..._shared.imap.drafts import Stored, append, find_messages
+from ..._shared.imap.drafts import Stored, append, find_messages, whole_among
 from ..._shared.imap.removal import remove_only
 from ..._shared.imap.view import View
 from ..._shared.mime.headers import Headers
@@ -82,19 +82,27 @@ async def _recover(account: Account, version: Version, lost: ConnectionLost) -> 
         for pause in (0, _SETTLE_SECONDS):
             await asyncio.sleep(pause)
             if found := await look_for(account, message_id, above):
-                return max(found)
+                if whole := await _whole_among(account, found, version):
+                    return whole
+                above = max(found).uid  # What is left of these is another program's.
     except MailError:
         raise _unknown(lost) from None
     if lost.code == "timeout":  # A server that is merely slow may file it at any time.
         raise _unknown(lost)
     try:
         # As a plain upload, in case it was the copying that the server could not take.
-        stored = await _append(account, version._replace(source=None))
+        stored = await _append(account, version._replace(source=None, above=above))
     except _Unanswered as again:
         raise _unknown(again.lost) from None
     if stored:
         await _remove_twins(account, stored, message_id, above)
     return stored
+
+
+async def _whole_among(account: Account, found: set[Stored], version: Version) -> Stored | None:
+    async with account.writing() as connection:
+        folder = await drafts_folder(account, connection)
+        return await whole_among(connection, folder, found, version.data, version.source)
 
 
 async def _remove_twins(account: Account, kept: Stored, message_id: str, above: int) -> None:
