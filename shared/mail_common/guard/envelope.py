@@ -63,7 +63,7 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
-        return {name: map_texts(item, change) for name, item in value.items()}
+        return {name: change(item) if type(item) is str else map_texts(item, change) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [map_texts(item, change) for item in value]
     return value

@@ -80,7 +80,7 @@ def usable_type(declared: str, filename: str, default: str = "text/plain") -> st
 def describe(header: bytes, part_id: str, default_type: str = "text/plain") -> Part:
     """The part that a header block announces, without body or children."""
     headers = Headers(_UNINDENTED_PARAMETER.sub(b"; ", header[:HEADER_BYTES]))
-    values = [*map(headers.raw, ("content-type", "content-disposition", "content-transfer-encoding"))]
+    values = headers.raw("content-type"), headers.raw("content-disposition"), headers.raw("content-transfer-encoding")
     read = _read_short if sum(map(len, values)) <= _SHORT_CHARS else _read_values
     content_type, parameters, disposition, filename, encoding = read(*values, default_type)
     part = Part(part_id, content_type, parameters.copy(), disposition, filename, encoding, header=header)

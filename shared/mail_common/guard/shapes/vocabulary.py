@@ -9,7 +9,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import compress, count
+from itertools import accumulate, compress, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,7 +102,7 @@ class Vocabulary(dict[str, _Word]):
         exact = (word,) if word in self._entries else ()
         if word[:_SHORTEST_STEM] not in self._stem_starts:
             return exact
-        return (*exact, *[word[:n] + "*" for n in range(_SHORTEST_STEM, len(word) + 1) if word[:n] in self._stems])
+        return (*exact, *[stem + "*" for stem in filter(self._stems.__contains__, accumulate(word))])
 
     def _match_respelt(self, word: str) -> tuple[str, ...]:
         """Numbers, digits in place of letters, and German written without umlauts."""

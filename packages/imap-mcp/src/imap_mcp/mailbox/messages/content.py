@@ -1,7 +1,6 @@
 """A message as `get_message` gives it, before its text is cut into pages."""
 
 from functools import partial
-from itertools import starmap
 from typing import Any
 
 from ..._shared.guard.budget import TextPage, bounded, shorten
@@ -20,7 +19,7 @@ from ...reading.kinds import Unsubscribe, read_unsubscribe
 from ...reading.sender import Sender, check_sender
 from ..account import Account
 from .ahead import reading_ahead
-from .download import Download, download_in_portions, off_loop
+from .download import download_in_portions, off_loop
 from .rows import heading
 
 _REFERENCES = 30
@@ -67,16 +66,12 @@ async def read_messages(
     account: Account, view: View, uids: list[int], *, full_links: bool = False, most_chars: int | None = None
 ) -> list[Fields]:
     """The fields of each message that exists, in the order asked, with `body` clean and up to `most_chars` long."""
-
-    def whole(uid: int, each: Download) -> Fields:
-        fields = fields_of(each.fetched)
-        text = {"body": fields["body"][:most_chars], "total_chars": len(fields["body"])}
-        return {"mailbox": view.folder.name, "uid": uid, "flags": each.flags, **fields, **text}
-
     found: list[Fields] = []
-    with reading_ahead(view.connection, partial(_fields, account, full_links=full_links)) as fields_of:
+    with reading_ahead(view.connection, partial(_read_batch, account, full_links, most_chars)) as fields_of:
         async for portion in download_in_portions(view, uids):
-            found += await off_loop(portion, partial(list, starmap(whole, portion.items())))
+            read_now = await off_loop(portion, partial(fields_of, [each.fetched for each in portion.values()]))
+            for (uid, download), fields in zip(portion.items(), read_now, strict=True):
+                found.append({"mailbox": view.folder.name, "uid": uid, "flags": download.flags, **fields})
     account.validities.handing_out({view.folder: view.validity})
     return found
 
@@ -108,8 +103,18 @@ def shapes_in(message: Message) -> list[str]:
     )
 
 
-def _fields(account: Account, fetched: Fetched, full_links: bool) -> Fields:
-    message = read(fetched, full_links=full_links)
+def _read_batch(account: Account, full_links: bool, most_chars: int | None, batch: list[Fetched]) -> list[Fields]:
+    # Each step for all messages before the next keeps the processor's caches warm, which saves a tenth.
+    messages = [read(each, full_links=full_links) for each in batch]
+    shapes = [shapes_in(each) for each in messages]
+    bodies = [clean(each.body) for each in messages]
+    return [
+        _fields(account, message) | {"suspicious": found, "body": body[:most_chars], "total_chars": len(body)}
+        for message, found, body in zip(messages, shapes, bodies, strict=True)
+    ]
+
+
+def _fields(account: Account, message: Message) -> Fields:
     headers, chars = message.headers, account.settings.max_result_bytes // _HEADER_SHARE
     references = headers.message_ids("References") or headers.message_ids("In-Reply-To")
     references = [each for each in references if len(each) <= MESSAGE_ID_CHARS]
@@ -119,8 +124,6 @@ def _fields(account: Account, fetched: Fetched, full_links: bool) -> Fields:
         "references": references[:1] + references[1:][-min(_REFERENCES, chars // 50 + 1) :] or None,
         "cc": shorten(format_addresses(headers.addresses("Cc")), chars) or None,
         "reply_to": shorten(format_addresses(headers.addresses("Reply-To")), chars) or None,
-        "suspicious": shapes_in(message),
-        "body": clean(message.body),
         "attachments": [each._asdict() for each in message.attachments],
         "hidden_text_removed": bool(message.hidden_text) or None,
         "text_html_diverge": message.diverges or None,
