@@ -38,6 +38,13 @@ class State:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
+    def forget_history(self) -> None:
+        """Empty the write-ahead log, which still holds deleted rows. Does not wait for a process that is using it."""
+        with self._explained():
+            self._open("").executescript(
+                f"PRAGMA busy_timeout=0; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout={_BUSY_SECONDS * 1000};"
+            )
+
     def lock_path(self, name: str) -> Path:
         """Where this account's processes take the OS file lock called `name`."""
         with self._explained():
