@@ -1,4 +1,4 @@
-"""stdin and stdout served by the event loop itself. The SDK's own use threads, three changes of thread for a call."""
+"""stdin and stdout served by the event loop itself. The SDK would change threads three times for each call."""
 
 import os
 import stat
@@ -50,10 +50,16 @@ class Pipe:
 
 @contextmanager
 def standard_pipes() -> Iterator[tuple[Any, ...]]:
-    """The arguments for the SDK's `stdio_server`: none where it takes threads: on Windows, a terminal or a file."""
+    """The arguments for the SDK's `stdio_server`. On Windows, a terminal or a file, none: it then uses threads."""
     if sys.platform != "win32" and sys.stderr is not None and all(map(_is_pipe, (0, 1))):
+        # After `2>&1`, a reply is written without a pause. Else the log would land inside it, or find no room.
+        shared = os.path.sameopenfile(1, 2)
         # As with the SDK's own, stray reads and prints, a child's too, must miss the client.
-        with Path(os.devnull).open("rb") as nothing, _taken(0, nothing.fileno()) as stdin, _taken(1, 2) as stdout:
+        with (
+            Path(os.devnull).open("rb") as nothing,
+            _taken(0, nothing.fileno(), blocking=False) as stdin,
+            _taken(1, 2, blocking=shared) as stdout,
+        ):
             yield stdin, stdout
     else:
         yield ()
@@ -67,13 +73,13 @@ def _is_pipe(descriptor: int) -> bool:
 if sys.platform != "win32":
 
     @contextmanager
-    def _taken(standard: int, substitute: int) -> Iterator[Pipe]:
-        private, blocking = os.dup(standard), os.get_blocking(standard)
+    def _taken(standard: int, substitute: int, *, blocking: bool) -> Iterator[Pipe]:
+        private, was_blocking = os.dup(standard), os.get_blocking(standard)
         os.dup2(substitute, standard)
-        os.set_blocking(private, False)
+        os.set_blocking(private, blocking)
         try:
             yield Pipe(private)
         finally:
-            os.set_blocking(private, blocking)
+            os.set_blocking(private, was_blocking)
             os.dup2(private, standard)
             os.close(private)

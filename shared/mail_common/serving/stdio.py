@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+from collections.abc import Callable
 
 from .app import Instance
 from .sdk import import_sdk
@@ -10,7 +11,7 @@ from .startup import importing
 
 
 async def serve_stdio(instance: Instance) -> None:
-    """Ends when stdin closes or a signal asks for it, and in either case only after running sends have finished."""
+    """Ends when the client leaves or a signal asks for it, but only after running sends have finished."""
     # Importing the SDK takes longer than logging in, so the two overlap.
     instance.service.start()
     await asyncio.to_thread(import_sdk)
@@ -23,11 +24,20 @@ async def serve_stdio(instance: Instance) -> None:
 
     server, loop, serving = mcp_server(instance), asyncio.get_running_loop(), anyio.CancelScope()
     # Clients follow a closed stdin with SIGTERM within seconds, which is less than a slow send takes.
+    _on_signal(lambda: loop.call_soon_threadsafe(serving.cancel))
+    try:
+        with standard_pipes() as pipes:
+            async with stdio_server(*pipes) as (reader, writer):
+                with serving:
+                    await server.run(reader, writer, server.create_initialization_options())
+                # All work is done. The transport would wait for the end of stdin, and for its last reply to be read.
+                _on_signal(lambda: os._exit(0))
+                if serving.cancel_called:
+                    os._exit(0)
+    except* ConnectionError:
+        pass  # The client left without reading what it had asked for.
+
+
+def _on_signal(action: Callable[[], object]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(serving.cancel))
-    with standard_pipes() as pipes:
-        async with stdio_server(*pipes) as (reader, writer):
-            with serving:
-                await server.run(reader, writer, server.create_initialization_options())
-            if serving.cancel_called:
-                os._exit(0)  # The transport would wait for the end of stdin.
+        signal.signal(number, lambda *_: action())
