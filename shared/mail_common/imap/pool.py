@@ -30,6 +30,8 @@ class Pool:
         self._client = client
         self._idle: list[Connection] = []
         self._slots = asyncio.Semaphore(_MOST_CONNECTIONS)
+        #: Held, before its lease, by a job that keeps a connection for long, so that one stays free for quick calls.
+        self.long_jobs = asyncio.Semaphore(_MOST_CONNECTIONS - 1)
         # One login at a time, so that a wrong password is tried once.
         self._logging_in = asyncio.Lock()
         self._warming: asyncio.Task[None] | None = None

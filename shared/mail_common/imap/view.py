@@ -53,11 +53,18 @@ class View:
         self.read_only = True
 
     @classmethod
-    def under(cls, connection: Connection, folder: Folder, validity: int, *, writable: bool = False) -> "View":
-        """A view to go on with work begun in this call: the open one if it will do, which saves opening it again."""
+    def under(
+        cls, connection: Connection, folder: Folder, validity: int, *, writable: bool = False, uids: Iterable[int] = ()
+    ) -> "View":
+        """A view to go on with work begun in this call: the open one if it will do, which saves opening it again.
+
+        Name the `uids` if another connection may have found them: one that opened the folder before lacks them.
+        """
         last = connection.opened
-        if isinstance(last, cls) and (last.folder, last.validity) == (folder, validity) and last._writable >= writable:
-            return last
+        if isinstance(last, cls) and (last.folder, last.validity) == (folder, validity):
+            knows_them = max(uids, default=0) < (last.uid_next or 1)
+            if knows_them and last._writable >= writable:
+                return last
         return cls(connection, folder, writable=writable, validity=validity)
 
     def keeps(self, flag: str) -> bool:
@@ -68,7 +75,7 @@ class View:
         )
 
     async def read(self, *commands: Wire) -> Replies:
-        """Commands that change nothing, in one round trip. At most one may be a search."""
+        """Commands that change nothing, in one round trip. The hits of several searches come as one list."""
         if self._is_open():
             return await self.connection.run(*commands) if commands else Replies([], [])
         last = kept_open(self.connection)

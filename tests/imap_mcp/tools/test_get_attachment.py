@@ -166,6 +166,47 @@ async def test_a_cancelled_download_leaves_no_half_file(account, connect, relay,
         assert (await agent.call("get_message", uid=uid))["uid"] == uid
 
 
+async def stalled_downloads(agent, line, uid, stalled):
+    """Two saves of the large file, once so many of them hang near its end."""
+    fault = line.stall_on(NEAR_THE_END, side="server", once=False)
+    saving = [asyncio.create_task(agent.call("get_attachment", uid=uid, part_id="2", save=True)) for _ in range(2)]
+    await until(lambda: fault.hits >= stalled)
+    return saving
+
+
+async def test_new_mail_is_saved_over_a_connection_that_was_busy_when_it_came(account, connect, relay, tmp_path):
+    uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
+    async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(tmp_path))) as agent, asyncio.timeout(20):
+        saving = await stalled_downloads(agent, line, uid, 2)
+        both = 2 * len(account.raw(uid))
+        await until(lambda: line.bytes_from_server > both)
+        new = account.deliver(mail(files={"b.bin": LARGE[:200_000]}))
+        line.reset()
+        last = asyncio.create_task(agent.call("get_attachment", uid=new, part_id="2", save=True))
+        await until(lambda: line.bytes_from_server > 65_536)
+        await agent.call("list_mailboxes")
+        line.resume()
+        await asyncio.gather(*saving)
+        assert Path((await last)["path"]).read_bytes() == LARGE[:200_000]
+
+
+async def test_downloads_and_a_wait_leave_room_for_a_quick_call(account, connect, relay, tmp_path, monkeypatch):
+    monkeypatch.setattr("imap_mcp.mailbox.search.waiting._IDLE_SECONDS", 40)
+    uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
+    async with connect("imap", account.via(line).env(DOWNLOAD_DIR=str(tmp_path))) as agent, asyncio.timeout(20):
+        waiting = asyncio.create_task(agent.call("list_messages", subject="Code", wait_seconds=40))
+        await until(lambda: b"IDLE" in line.transcript)
+        saving = await stalled_downloads(agent, line, uid, 1)
+        await until(lambda: line.transcript.count(b"PEEK[]<") == 2)
+        for _ in range(3):
+            await agent.call("list_mailboxes")
+        line.clear_faults()
+        line.resume()
+        account.deliver(mail("Code"))
+        assert (await waiting)["returned"] == 1
+        assert [Path(each["path"]).read_bytes() == LARGE for each in await asyncio.gather(*saving)] == [True, True]
+
+
 async def test_a_server_that_answers_with_another_part_is_not_believed(account, connect, relay, tmp_path):
     uid, line = account.deliver(mail(files={"a.bin": LARGE})), relay()
     line.rewrite(r"PEEK\[2\]", "PEEK[1]", side="client")

@@ -1,6 +1,5 @@
 """One part of a message, downloaded alone and handed to whatever uses it. A large one is passed on as it arrives."""
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from functools import partial
@@ -31,8 +30,6 @@ HEADERS, WHOLE, PARTS = "headers", "eml", "parts"
 _STREAMED_BYTES = 100_000
 # Enough to tell a file's format and character set.
 _START_BYTES = 8192
-# A stream holds its connection while it waits to be read, and one connection must stay free for quick calls.
-_streams = asyncio.Semaphore(2)
 
 
 class _Found(NamedTuple):
@@ -56,7 +53,7 @@ async def use_file(
     place, content = await account.read(find)
     if isinstance(content, Part):
         with suppress(_OtherPart):
-            async with _streams:
+            async with account.pool.long_jobs:
                 with suppress(ConnectionLost):
                     return place, await _stream(account, place, content, use, fresh=False)
                 return place, await _stream(account, place, content, use, fresh=True)
@@ -78,7 +75,7 @@ async def _decoded(account: Account, place: Place, part: Part, fresh: bool) -> A
     """Holds a connection only until the last portion: opening a document can take many seconds more."""
     decoder, size = Decoder(part.encoding), 0
     async with account.pool.lease(fresh=fresh) as connection:
-        view = View.under(connection, place.folder, place.validity)
+        view = View.under(connection, place.folder, place.validity, uids=[place.uid])
         async with aclosing(stream_section(view, place.uid, part.part_id)) as portions:
             async for portion in portions:
                 size += len(portion)

@@ -76,10 +76,7 @@ class Marks:
             db.executemany(f"DELETE FROM marks WHERE {_OF_FOLDER} AND validity = ? AND uid = ?", rows)
 
     async def _open(self, connection: Connection, uids: list[int]) -> View:
-        """A session that opened the folder before these messages came may not know them, and would store nothing."""
-        view = View.under(connection, self._folder, self._validity, writable=True)
-        if view.uid_next and view.uid_next <= max(uids, default=0):
-            view = View(connection, self._folder, writable=True, validity=self._validity)
+        view = View.under(connection, self._folder, self._validity, writable=True, uids=uids)
         await view.read()
         return view
 

@@ -38,11 +38,12 @@ class _Watch:
         self._seen: tuple[int, int | None] | None = None
 
     async def wait(self, seconds: float) -> None:
-        memory, idled = self._account.memory, False
-        if self._mailbox != EVERYWHERE and not memory.watching:
+        account, memory, idled = self._account, self._account.memory, False
+        if self._mailbox != EVERYWHERE and not memory.watching and not account.pool.long_jobs.locked():
             memory.watching = True
             try:
-                idled = await self._account.read(lambda connection: self._idle(connection, min(seconds, _IDLE_SECONDS)))
+                async with account.pool.long_jobs:
+                    idled = await account.read(lambda connection: self._idle(connection, min(seconds, _IDLE_SECONDS)))
             finally:
                 memory.watching = False
         if not idled:
