@@ -106,6 +106,20 @@ async def test_conversations_do_not_wait_for_the_index(dovecot, relay, connect, 
         assert (await agent.call("get_message", messageId="answer@example.net"))["uid"] == uid
 
 
+async def test_conversations_do_without_a_search_beyond_ascii(dovecot, relay, connect, monkeypatch):
+    monkeypatch.setattr("imap_mcp.mailbox.conversations.awaiting.SCANNED_MESSAGES", 0)
+    monkeypatch.setattr("imap_mcp.mailbox.conversations.contacts.CONTACT_MESSAGES", 1)
+    account, now = IMITATIONS["Outlook.com"].account(dovecot, relay()), datetime.now(UTC)
+    ours = {"sender": "sam@example.com", "to": "mueller@example.net", "date": now}
+    account.deliver(mail("Grüße", **ours, message_id="<asked@example.com>"), "Sent")
+    account.deliver(mail("Ignored", **ours), "Sent")
+    account.deliver(mail("AW: Grüße", sender="mueller@example.net", date=now, in_reply_to="<asked@example.com>"))
+    async with connect("imap", account.env(USER=account.address)) as agent:
+        assert len((await agent.call("get_thread", uid=1))["messages"]) == 2
+        assert subjects(await agent.call("list_awaiting_reply")) == ["Ignored"]
+        assert (await agent.call("find_contact", query="Müller"))["contacts"][0]["address"] == "mueller@example.net"
+
+
 async def test_yahoo_s_short_commands_hold_a_long_thread(dovecot, relay, connect):
     account = IMITATIONS["Yahoo"].account(dovecot, relay())
     ids = [f"<{number}-{'x' * 60}@example.org>" for number in range(12)]

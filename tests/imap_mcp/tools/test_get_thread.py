@@ -95,6 +95,26 @@ async def test_a_large_folder_hides_no_reply_however_far_off(account, connect, m
         assert bodies(await agent.call("get_thread", uid=uids[0])) == texts(*numbers)
 
 
+async def test_a_large_folder_hides_no_reply_that_breaks_an_id_in_two(account, connect, monkeypatch):
+    monkeypatch.setattr(tracing, "LARGE_FOLDER", 1)
+    monkeypatch.setattr(tracing, "_NEARBY_UIDS", 0)
+    uid = turn(account, 0)
+    reply = mail("Re: Plans", body="Text 1.", in_reply_to=name(0))
+    account.deliver(reply.replace(b"<turn-0@", b"<turn-\r\n 0@"))
+    async with connect("imap", account.env()) as agent:
+        assert bodies(await agent.call("get_thread", uid=uid)) == texts(0, 1)
+
+
+async def test_a_copy_in_trash_gives_way_to_one_far_off_in_a_large_folder(account, connect, monkeypatch):
+    monkeypatch.setattr(tracing, "LARGE_FOLDER", 2)
+    monkeypatch.setattr(tracing, "_NEARBY_UIDS", 0)
+    turn(account, 0, "Trash")
+    uids = [turn(account, 0), turn(account, 1)]
+    async with connect("imap", account.env()) as agent:
+        thread = await agent.call("get_thread", uid=uids[1])
+    assert [(each["mailbox"], each["uid"]) for each in thread["messages"]] == [("INBOX", uid) for uid in uids]
+
+
 async def test_a_long_thread_hides_no_reply_to_an_early_message(account, connect):
     uids = [turn(account, number) for number in range(80)]
     turn(account, 80, "Archive", subject="Another matter", in_reply_to=name(3), references=None)

@@ -25,7 +25,7 @@ from ..search.query import Query
 from ..search.recall import search_between
 from ..search.scope import by_view, real_folders
 from .letters import LETTER_HEADERS, Letter, Own, recipients_of, topic_of, written_at
-from .sweep import Hits, Sweep, latest, merged, size_of
+from .sweep import Hits, Sweep, ascii_if_refused, latest, merged, size_of
 
 _HEADERS = (*LETTER_HEADERS, *KIND_HEADERS, "To", "Cc", "Bcc")
 _ID_DOMAINS = 5
@@ -117,7 +117,8 @@ async def _mail_since(sweep: Sweep, sent: list[Summary]) -> tuple[Hits, bool]:
     # Gmail finds only whole words in headers.
     if size_of(hits) > SCANNED_MESSAGES and not sweep.connection.is_gmail:
         wide_colon = [wire("SUBJECT {}", "：")] if searches_unicode_at_once(sweep.connection) else []
-        hits = await search(wire("UNDELETED {}", any_of([*map(wire, _MAY_COUNT), *wide_colon])))
+        may_count = [*map(wire, _MAY_COUNT), *wide_colon]
+        hits = await ascii_if_refused(may_count, lambda keys: search(wire("UNDELETED {}", any_of(keys))))
         hits = merged(hits, await sweep.unindexed())
     if size_of(hits) <= AWAITING_ANSWERS:
         return hits, True

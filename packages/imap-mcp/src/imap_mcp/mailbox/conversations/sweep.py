@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from functools import partial
 from typing import TypeVar
 
+from ..._shared.errors import MailError
 from ..._shared.imap.connection import Connection
 from ..._shared.imap.folders import Folder
 from ..._shared.imap.view import View, kept_open
 from ..._shared.imap.wire import Wire, join, wire
 from ..memory import Memory
-from ..messages.summaries import Summary, fetch_summaries
+from ..messages.summaries import Summary, fetch_summaries, is_refusal
 from ..search.commands import alternatives_of, indexes_late, unindexed
 from ..search.recall import search_headers
 from ..search.scope import in_each, in_portions, unopened_note
@@ -49,15 +51,7 @@ class Sweep:
 
         `within` narrows some folders by UID.
         """
-        alternatives = alternatives_of(self.connection, keys)
-
-        def search(view: View) -> Awaitable[list[int]]:
-            part = (within or {}).get(view.folder)
-            return search_headers(
-                view, self.memory, [join([part, each]) for each in alternatives] if part else alternatives
-            )
-
-        return await self.search(search)
+        return await ascii_if_refused(keys, partial(self._holding, within or {}))
 
     async def unindexed(self) -> Hits:
         """After a search for words, the mail that it may have missed."""
@@ -70,6 +64,16 @@ class Sweep:
         names = list(dict.fromkeys(headers))
         for portion in in_portions(hits):
             yield await self._read(portion, names, make)
+
+    async def _holding(self, within: Mapping[Folder, Wire], keys: list[Wire]) -> Hits:
+        alternatives = alternatives_of(self.connection, keys)
+
+        def search(view: View) -> Awaitable[list[int]]:
+            part = within.get(view.folder)
+            narrowed = [join([part, each]) for each in alternatives] if part else alternatives
+            return search_headers(view, self.memory, narrowed)
+
+        return await self.search(search)
 
     async def _read(self, hits: Hits, headers: list[str], make: Callable[[Summary], T]) -> list[T]:
         fetched = await self._in_each(hits, lambda view: fetch_summaries(view, hits[view.folder], headers))
@@ -96,6 +100,17 @@ class Sweep:
         view, kept = self.views[folder], kept_open(self.connection)
         is_open = view is self.connection.opened or (kept is not None and kept.folder == folder)
         return not is_open, self.memory.extent(view).messages
+
+
+async def ascii_if_refused(keys: list[Wire], search: Callable[[list[Wire]], Awaitable[Hits]]) -> Hits:
+    """What `search` finds for any of the keys. A server that claims to know UTF-8 may still refuse it."""
+    plain = [each for each in keys if each.is_ascii]
+    try:
+        return await search(keys)
+    except MailError as error:
+        if not is_refusal(error) or plain == keys:
+            raise
+    return await search(plain) if plain else {}
 
 
 def size_of(hits: Hits) -> int:

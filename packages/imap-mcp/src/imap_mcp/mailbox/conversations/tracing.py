@@ -2,7 +2,8 @@
 
 The first search asks for a few identifiers and for the subject, which brings in sloppy replies at once; `threads`
 then drops what is not linked. Further searches ask for identifiers learnt since, and mostly find nothing new. Of a
-large folder the first search sees only a part, so that mostly one scan of it will do: the one for all identifiers.
+large folder the first search sees only a part, so that mostly one scan of it will do: the one for all identifiers,
+and for replies with the subject, since a server cannot find an identifier that a sloppy program has broken in two.
 """
 
 import re
@@ -13,7 +14,7 @@ from ..._shared.imap.folders import Folder
 from ..._shared.imap.pool import listing
 from ..._shared.imap.uids import LARGEST_UID, uid_sets
 from ..._shared.imap.view import View
-from ..._shared.imap.wire import Wire, wire
+from ..._shared.imap.wire import Wire, any_of, join, wire
 from ..._shared.limits import THREAD_MESSAGES, THREAD_SEARCHES
 from ..account import Account
 from ..messages.download import message_not_found
@@ -31,6 +32,7 @@ _ID_CHARS = 250
 _TOPIC_CHARS = 60
 _ASCII_RUN = re.compile(r"[!-~][ -~]{2,}[!-~]")
 _NEARBY_UIDS = 1000
+_IS_REPLY = any_of([wire('HEADER In-Reply-To ""'), wire('HEADER References ""')])
 
 
 class Trace:
@@ -74,12 +76,8 @@ class Trace:
             keys += more
         before = self.thread
         if keys:
-            await self._take(await self._sweep.holding(keys, self._unfetched_parts()))
-        if self.thread != before and self._topic:
-            # The thread goes on far from where it was looked for first. Its subject saves a scan for each reply there.
             topic, self._topic = self._topic, []
-            if size_of(hits := await self._sweep.holding(topic)) <= THREAD_MESSAGES:
-                await self._take(hits)
+            await self._search(keys, topic, self._unfetched_parts())
         return self.thread != before
 
     async def _begin(self) -> None:
@@ -92,10 +90,15 @@ class Trace:
             topic = _topic_keys(anchor.topic, sweep.connection)
             parts = {folder: part for folder, view in sweep.views.items() if (part := self._likeliest_part(view))}
             if parts:
-                self._asked, self._topic = set(), topic
-            hits = await sweep.holding(keys + topic, parts)
-            await self._take(await sweep.holding(keys, parts) if size_of(hits) > THREAD_MESSAGES else hits)
+                self._asked, self._topic = set(), [join([each, _IS_REPLY]) for each in topic]
+            await self._search(keys, topic, parts)
             await self._read(self._unfetched(await sweep.unindexed()))
+
+    async def _search(self, keys: list[Wire], topic: list[Wire], within: dict[Folder, Wire]) -> None:
+        """The subject is left out if too much mail has it."""
+        hits = await self._sweep.holding(keys + topic, within)
+        too_common = topic and size_of(hits) > THREAD_MESSAGES
+        await self._take(await self._sweep.holding(keys, within) if too_common else hits)
 
     def _likeliest_part(self, view: View) -> Wire | None:
         """Of a folder that is known to be large: the mail around the message asked for, or else the latest."""
@@ -113,7 +116,8 @@ class Trace:
 
     def _keys(self, ids: list[str]) -> list[Wire]:
         """For the first of these that were not asked for yet: their replies, and themselves if they are missing."""
-        present = {each.id for each in self.thread if not each.is_draft}
+        # A draft, or a copy in Trash, gives way to the message itself.
+        present = {each.id for each in self.thread if not each.is_draft and each.place.folder.role != "Trash"}
         keys: list[Wire] = []
         for each in ids:
             if each not in self._asked and len(keys) < _MOST_KEYS:
