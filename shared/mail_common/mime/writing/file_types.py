@@ -76,6 +76,8 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _INSTALLER_CLASS = re.compile(re.escape(bytes.fromhex("84100c0000000000c000000000000046")))
 _SCRIPT_TAG = re.compile(rb"<script[\s>/]", re.IGNORECASE)
 _LONGEST_MATCH_BYTES = 16
+# A message that must be unpacked is a copy in memory, so it counts for many levels.
+_UNPACKING_DEPTH = MIME_DEPTH // 4
 
 
 def ending(filename: str) -> str:
@@ -116,7 +118,7 @@ def is_program(filename: str, data: Chunk) -> bool:
     """By name or by content, also inside a zip archive or an attached message."""
     if _is_program_itself(filename, data):
         return True
-    return ending(filename) == "eml" and _part_holds_program(parse_message(bytes(data)))
+    return ending(filename) == "eml" and _message_holds_program(bytes(data))
 
 
 def _is_program_itself(filename: str, data: Chunk) -> bool:
@@ -165,9 +167,21 @@ def _archive_holds_program(data: Chunk) -> bool:
     return any(ending(name) in _PROGRAMS or name.endswith("vbaProject.bin") for name in names)
 
 
-def _part_holds_program(part: Part, depth: int = 0) -> bool:
+def _message_holds_program(raw: bytes, depth: int = 0) -> bool:
+    if _part_holds_program(parse_message(raw), depth):
+        return True
+    # Some mail programs end a line at a bare CR, and then find other parts.
+    has_bare_cr = raw.count(b"\r") > raw.count(b"\r\n")
+    return has_bare_cr and _part_holds_program(parse_message(raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")), depth)
+
+
+def _part_holds_program(part: Part, depth: int) -> bool:
     if part.overflows or depth >= MIME_DEPTH:  # What is not looked into could be one.
         return True
     if part.children:
         return any(_part_holds_program(child, depth + 1) for child in part.children)
-    return _is_program_itself(part.filename, decoded(part.body or b"", part.encoding))
+    data = decoded(part.body or b"", part.encoding)
+    if _is_program_itself(part.filename, data):
+        return True
+    is_message = part.content_type.startswith("message/") or ending(part.filename) == "eml"
+    return is_message and _message_holds_program(bytes(data), depth + _UNPACKING_DEPTH)

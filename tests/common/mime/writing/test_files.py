@@ -1,3 +1,4 @@
+import base64
 import io
 import os
 import unicodedata
@@ -6,6 +7,7 @@ import zipfile
 import pytest
 
 from mail_common.errors import MailError
+from mail_common.mime.writing.file_types import is_program
 from mail_common.mime.writing.files import FilePolicy, load_files
 
 
@@ -89,3 +91,24 @@ def test_a_program_in_an_attached_message_is_refused(folder, message):
     (folder / "mail.eml").write_bytes(message)
     with pytest.raises(MailError, match="a program or a script"):
         load_files(FilePolicy(folder), ["mail.eml"], 10**6)
+
+
+def wrapped(inner, header):
+    body = base64.encodebytes(inner) if b"base64" in header else inner
+    return b"Content-Type: multipart/mixed; boundary=out\n\n--out\n%s\n\n%s\n--out--\n" % (header, body)
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [
+        lambda inner: inner.replace(b"\n", b"\r"),
+        lambda inner: wrapped(inner, b"Content-Type: message/partial; id=1; number=1; total=1"),
+        lambda inner: wrapped(inner, b"Content-Type: message/rfc822\nContent-Transfer-Encoding: quoted-printable"),
+        lambda inner: wrapped(inner, b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64"),
+        lambda inner: wrapped(inner, b"Content-Type: text/plain; name=a.eml\nContent-Transfer-Encoding: base64"),
+    ],
+)
+def test_a_program_is_found_however_its_message_is_packed(packed):
+    inner = b"Subject: Look\nContent-Disposition: attachment; filename=notes.txt\n\nHello\n"
+    assert not is_program("mail.eml", packed(inner))
+    assert is_program("mail.eml", packed(inner.replace(b".txt", b".bat")))
