@@ -17,7 +17,7 @@ from .wire import Wire, join, wire
 _SAMPLE_BYTES = 200
 
 
-class Source(NamedTuple):
+class Original(NamedTuple):
     """A message on the server, and the bytes that it gave for it."""
 
     folder: Folder
@@ -34,7 +34,7 @@ class Verdict(Enum):
     OTHER = auto()
 
 
-def catenation(connection: Connection, message: MessageData, source: Source) -> Wire | None:
+def catenation(connection: Connection, message: MessageData, source: Original) -> Wire | None:
     """What APPEND takes in place of the message's literal. None if the server cannot do that, or it saves nothing."""
     # Without UIDPLUS, a result that turns out wrong could be neither found for certain nor removed.
     if not (connection.has("CATENATE") and connection.has("UIDPLUS")):
@@ -51,7 +51,7 @@ def catenation(connection: Connection, message: MessageData, source: Source) -> 
     return wire("CATENATE ({})", join(parts))
 
 
-async def examine_copy(view: View, uid: int, message: MessageData, source: Source) -> Verdict:
+async def examine_copy(view: View, uid: int, message: MessageData, source: Original) -> Verdict:
     """Compares the size, the header and both ends of each copied range, in one round trip."""
     samples = [(0, message.header), *_range_ends(message, source)]
     wanted = [wire("RFC822.SIZE"), *(wire("BODY.PEEK[]<{}.{}>", at, len(sample)) for at, sample in samples)]
@@ -65,7 +65,7 @@ async def examine_copy(view: View, uid: int, message: MessageData, source: Sourc
     return Verdict.SPOILT if message.header in found else Verdict.OTHER
 
 
-def _range_ends(message: MessageData, source: Source) -> Iterator[tuple[int, bytes]]:
+def _range_ends(message: MessageData, source: Original) -> Iterator[tuple[int, bytes]]:
     """Offsets in the new message, and the bytes that belong there."""
     start = 0
     for chunk, at in located(message.chunks, source.raw):
@@ -75,7 +75,7 @@ def _range_ends(message: MessageData, source: Source) -> Iterator[tuple[int, byt
         start += len(chunk)
 
 
-def _url(source: Source) -> str:
+def _url(source: Original) -> str:
     # A range of bytes (RFC 5092 §6), not a part's number: the server may take the message apart otherwise than we do.
     name = quote(decode_name(source.folder.wire_name), errors="replace")
     return f"/{name};UIDVALIDITY={source.validity}/;UID={source.uid}"

@@ -8,7 +8,7 @@ from ..limits import MB, MESSAGE_BYTES
 from ..mime.headers import Headers
 from ..mime.writing.chunks import MessageData
 from ..mime.writing.draft_id import DraftId, draft_digest, draft_not_found
-from .catenate import Source, Verdict, catenation, examine_copy
+from .catenate import Original, Verdict, catenation, examine_copy
 from .connection import Connection
 from .folders import Folder
 from .removal import remove_only
@@ -88,7 +88,7 @@ async def append(
     flags: Sequence[str],
     *,
     above: int = 0,
-    source: Source | None = None,
+    source: Original | None = None,
 ) -> Stored | None:
     """Store a message, once. None means that it is stored, but the server does not tell where.
 
@@ -108,7 +108,7 @@ async def append(
 
 
 async def whole_among(
-    connection: Connection, folder: Folder, found: Collection[Stored], message: MessageData, source: Source | None
+    connection: Connection, folder: Folder, found: Collection[Stored], message: MessageData, source: Original | None
 ) -> Stored | None:
     """Which of the messages under its Message-ID is the result of an `append`. Spoilt copies are removed."""
     if not (source and catenation(connection, message, source)):
@@ -124,7 +124,7 @@ async def whole_among(
 
 
 async def _checked_copy(
-    connection: Connection, folder: Folder, message: MessageData, source: Source, replies: Replies, above: int
+    connection: Connection, folder: Folder, message: MessageData, source: Original, replies: Replies, above: int
 ) -> Stored | None:
     """What the server made of a catenation that it took. None if that was wrong, and has been removed."""
     try:

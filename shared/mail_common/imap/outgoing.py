@@ -18,7 +18,7 @@ class _Stretch(NamedTuple):
     waits: bool = False
 
 
-class Outgoing:
+class SendQueue:
     def __init__(self, tagged: Callable[[str, str], str]) -> None:
         """`tagged` writes the first line of a command, given its tag and its text."""
         self._tagged = tagged

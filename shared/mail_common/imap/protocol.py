@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from aioimaplib import Command, IMAP4ClientProtocol
 
-from .outgoing import Outgoing
+from .outgoing import SendQueue
 from .parser import Pieces, ReplyTooLarge, Splitter
 from .replies import Done
 from .wire import Wire
@@ -52,7 +52,7 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     def __init__(self, silence_seconds: float) -> None:
         super().__init__(asyncio.get_running_loop())
         self.silence_seconds = silence_seconds
-        self.outgoing = Outgoing(_tagged)
+        self.outgoing = SendQueue(_tagged)
         self.lost: Lost | None = None
         self.greeting: asyncio.Future[bytes] = self.loop.create_future()
         #: Set while idling: is told of each untagged reply, and of the invitation.
@@ -124,7 +124,7 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         if not self.greeting.done():
             self.greeting.set_result(b"")
         # Each may hold most of a large message.
-        self.outgoing, self._splitter = Outgoing(_tagged), Splitter()
+        self.outgoing, self._splitter = SendQueue(_tagged), Splitter()
         self._by_tag.clear()
         while self._batches:
             self._finish(self._batches[0], self.lost)

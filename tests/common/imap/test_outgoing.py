@@ -1,6 +1,6 @@
 import pytest
 
-from mail_common.imap.outgoing import Outgoing
+from mail_common.imap.outgoing import SendQueue
 from mail_common.imap.wire import wire
 
 
@@ -10,7 +10,7 @@ class Upload(list):
 
 
 def test_a_literal_waits_for_its_invitation_and_leaves_in_portions():
-    outgoing, message = Outgoing("{} {}".format), bytes(range(256)) * 4000
+    outgoing, message = SendQueue("{} {}".format), bytes(range(256)) * 4000
     outgoing.add([b"A1"], [wire("APPEND x {}", message)], None)
     assert outgoing.portion() == b"A1 APPEND x {1024000}\r\n"
     assert not outgoing.portion()
@@ -21,7 +21,7 @@ def test_a_literal_waits_for_its_invitation_and_leaves_in_portions():
 
 
 def test_the_literal_of_a_refused_command_is_never_sent():
-    outgoing = Outgoing("{} {}".format)
+    outgoing = SendQueue("{} {}".format)
     outgoing.add([b"A1", b"A2"], [wire("APPEND x {}", b"A3 LOGOUT\r\n"), wire("NOOP")], None)
     outgoing.portion()
     outgoing.withdraw()
@@ -30,7 +30,7 @@ def test_the_literal_of_a_refused_command_is_never_sent():
 
 @pytest.mark.parametrize("blocks", [[b"abc"], [b"abcd", b"\r\nA2 LOGOUT"]])
 def test_an_upload_of_another_length_than_announced_is_stopped(blocks):
-    outgoing = Outgoing("{} {}".format)
+    outgoing = SendQueue("{} {}".format)
     outgoing.uninvited_bytes = 100
     outgoing.add([b"A1"], [wire("APPEND x {}", Upload(blocks))], None)
     with pytest.raises(ValueError, match="announced"):

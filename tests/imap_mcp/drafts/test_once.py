@@ -26,6 +26,21 @@ async def test_a_key_expires(account, writer, monkeypatch):
     assert len(drafts(account)) == 2
 
 
+async def test_the_next_process_erases_the_text_that_a_key_kept(account, writer, monkeypatch, state_dir):
+    def on_disk():
+        return any(b"Confidential figures" in path.read_bytes() for path in state_dir.glob("*.sqlite*"))
+
+    monkeypatch.setattr(keys, "DRAFT_KEY_SECONDS", 0)
+    with monkeypatch.context() as ended_early:
+        ended_early.setattr(keys, "erase_in_time", lambda state: None)
+        async with writer(account) as agent:
+            await agent.call("create_draft", body="Confidential figures", idempotencyKey="k")
+    assert on_disk()
+    async with writer(account), asyncio.timeout(30):
+        while on_disk():
+            await asyncio.sleep(0.1)
+
+
 @pytest.mark.parametrize("after", [False, True])
 async def test_a_cut_during_append(any_account, writer, relay, after):
     line = relay()

@@ -14,6 +14,7 @@ from .._shared.imap.pool import Pool
 from .._shared.imap.view import FolderRefused, View
 from ..settings import ImapSettings
 from .access import visible
+from .drafts.keys import erase_in_time
 from .memory import Memory
 from .validity import Validities
 
@@ -43,6 +44,7 @@ class Account:
     def start(self) -> None:
         if self._pool:
             self._pool.warm_up()
+            erase_in_time(self.state)
 
     async def close(self) -> None:
         if self._pool:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from time import time
 
 from .._shared.errors import MailError
-from .._shared.imap.catenate import Source
+from .._shared.imap.catenate import Original
 from .._shared.imap.connection import Connection, ConnectionLost, together
 from .._shared.imap.dates import parse_received
 from .._shared.imap.drafts import (
@@ -142,9 +142,9 @@ class Filing:
         self.copy = SentCopy(status="filed", mailbox=sent.name, uid=stored.uid if stored else None)
         self.changes.append("copy filed in Sent")
 
-    def _source(self) -> Source | None:
+    def _source(self) -> Original | None:
         draft, folder = self._draft, self._outbox.link.pool.folders.with_role("Drafts")
-        return Source(folder, draft.uidvalidity, draft.uid, self._stored) if draft and folder else None
+        return Original(folder, draft.uidvalidity, draft.uid, self._stored) if draft and folder else None
 
     async def _look_in_sent_then_drafts(self, connection: Connection) -> tuple[Folder | None, int]:
         """Drafts is opened again in the same round trip, ready for the removal: APPEND needs no open folder."""

@@ -54,13 +54,18 @@ class Key:
         with self._state.transaction(_TABLES) as db:
             _erase_expired(db)
             db.execute("INSERT OR REPLACE INTO draft_keys VALUES (?, ?, ?, ?, ?, ?)", row)
-        if answer:  # It holds the draft's text, which must not stay on disk.
-            _sweeper(self._state).expect(DRAFT_KEY_SECONDS)
+        if answer:
+            erase_in_time(self._state)
 
     def release(self) -> None:
         """Nothing was stored, so the key is free for a corrected call."""
         with suppress(MailError), self._state.transaction(_TABLES) as db:
             db.execute("DELETE FROM draft_keys WHERE account = ? AND key = ?", self._row)
+
+
+def erase_in_time(state: State) -> None:
+    """An answer holds its draft's text, which must not stay on disk. That goes for an earlier process's too."""
+    _sweeper(state).expect(DRAFT_KEY_SECONDS)
 
 
 @lru_cache(maxsize=1)

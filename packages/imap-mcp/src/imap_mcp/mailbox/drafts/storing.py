@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..._shared.errors import MailError
-from ..._shared.imap.catenate import Source
+from ..._shared.imap.catenate import Original
 from ..._shared.imap.connection import Connection, ConnectionLost
 from ..._shared.imap.drafts import Stored, append, find_messages, whole_among
 from ..._shared.imap.removal import remove_only
@@ -28,7 +28,7 @@ class Version(NamedTuple):
     #: Earlier versions have the same Message-ID. This is the highest UID that one of those can have.
     above: int = 0
     #: The version that it was made from.
-    source: Source | None = None
+    source: Original | None = None
 
     @property
     def message_id(self) -> str:

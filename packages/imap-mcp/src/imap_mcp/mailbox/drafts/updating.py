@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..._shared.digests import digest
 from ..._shared.errors import MailError, invalid_argument
 from ..._shared.guard.budget import shorten
-from ..._shared.imap.catenate import Source
+from ..._shared.imap.catenate import Original
 from ..._shared.imap.connection import Connection, ConnectionLost
 from ..._shared.imap.drafts import DRAFT, StoredDraft, fetch_draft, has_sent_mark, is_there
 from ..._shared.imap.folders import Folder
@@ -63,7 +63,7 @@ class Changes:
 class _Old(NamedTuple):
     """The version to be replaced."""
 
-    source: Source
+    source: Original
     #: Where it goes if it is the owner's.
     trash: Folder | None
     flags: list[str]
@@ -130,7 +130,7 @@ async def _fetch(account: Account, draft_id: DraftId) -> _Old:
 
     (raw, flags, view), trash = await account.read(fetch)
     kept = [flag for flag in flags if is_flag(flag) and view.keeps(flag) and not has_flag([flag], DRAFT)]
-    source = Source(view.folder, view.validity, draft_id.uid, raw)
+    source = Original(view.folder, view.validity, draft_id.uid, raw)
     return _Old(source, trash, [DRAFT, *kept], max(draft_id.uid, (view.uid_next or 0) - 1))
 
 
