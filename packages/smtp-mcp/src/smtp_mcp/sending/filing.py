@@ -100,7 +100,7 @@ class Filing:
     async def _drafts(self, connection: Connection, draft: DraftId) -> View:
         if (folder := await self._outbox.link.folder(connection, "Drafts")) is None:
             raise draft_not_found()
-        return View.under(connection, folder, draft.uidvalidity, writable=True)
+        return View.under(connection, folder, draft.uidvalidity, writable=True, uids=[draft.uid])
 
     async def _mark(self, draft: DraftId) -> None:
         async def mark(connection: Connection) -> None:

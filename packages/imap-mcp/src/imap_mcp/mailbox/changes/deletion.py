@@ -74,9 +74,8 @@ async def remove(account: Account, group: Group, outcome: Outcome) -> None:
     failure, live, marked = None, set[int](), set[int]()
     try:
         async with account.writing() as connection:
-            all_gone = await remove_only(
-                View.under(connection, group.folder, group.validity, writable=True), group.uids
-            )
+            view = View.under(connection, group.folder, group.validity, writable=True, uids=group.uids)
+            all_gone = await remove_only(view, group.uids)
     except MailError as error:
         failure, all_gone = error, False
         await let_server_finish(error)

@@ -55,7 +55,7 @@ class Flagger:
         self.unknown = set(uids)
         try:
             async with self._account.writing() as connection:
-                view = View.under(connection, self._group.folder, self._group.validity, writable=True)
+                view = View.under(connection, self._group.folder, self._group.validity, writable=True, uids=uids)
                 sets = connection.uid_sets(uids)
                 # Some servers say OK and keep nothing, or keep it for the session only. A fresh look shows which.
                 stored, after = await view.write_then_look(

@@ -173,7 +173,9 @@ async def _retire(account: Account, draft_id: DraftId, old: _Old) -> str:
     for again in (False, True):
         try:
             async with account.writing() as connection:
-                view = View.under(connection, old.source.folder, draft_id.uidvalidity, writable=True)
+                view = View.under(
+                    connection, old.source.folder, draft_id.uidvalidity, writable=True, uids=[draft_id.uid]
+                )
                 if not again or await is_there(view, draft_id.uid):
                     await (move_to(view, [draft_id.uid], old.trash) if old.trash else remove_only(view, [draft_id.uid]))
                 return "in Trash" if old.trash else "removed"
