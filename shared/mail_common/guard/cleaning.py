@@ -33,7 +33,7 @@ _FLAGS = tuple("".join(chr(0xE0000 + ord(letter)) for letter in f"gb{land}\x7f")
 def clean(text: str) -> str:
     """`text` without controls, padding and direction overrides, and with no Markdown image that a client would load."""
     # Most mail is ASCII with nothing to drop, which this tells ten times faster than the patterns.
-    if not text.isascii() or text.encode().translate(None, _PLAIN):
+    if not text.isascii() or (not text.isprintable() and text.encode().translate(None, _PLAIN)):
         text = _UNSEEN_RUN.sub(_needed, _LINE_BREAK.sub("\n", text)) if _ANY_UNSEEN.search(text) else text
     return _IMAGE.sub("! [", text) if "![" in text else text
 

@@ -3,7 +3,7 @@
 Broken mail gives what can be saved of it. Only `extract` and `sections_for_part` raise, for a part that cannot be had.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import MailError, invalid_argument
 from ..limits import MB, MESSAGE_BYTES
@@ -35,8 +35,7 @@ __all__ = [
 DAMAGED = "[The header is damaged. From here on it may be meant as text:]"
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     headers: Headers
     #: All the real text, that of attached messages included, with HTML as Markdown.
     body: str
@@ -121,6 +120,8 @@ def _missing(source: Source) -> list[str]:
 
 
 def _reports(source: Source, layout: Layout, headers: Headers) -> list[tuple[str, bytes]]:
+    if not (layout.statuses or layout.returned):
+        return []
     reports = [(part.content_type, decode(source.body(part) or b"", part.encoding)) for part in layout.statuses]
     # Many servers return mail without a status part.
     from_server = any(name in headers.raw("from").lower() for name in ("mailer-daemon", "postmaster"))

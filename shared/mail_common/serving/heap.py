@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+_M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
 _HEAVY_CPU_SECONDS = 0.05
@@ -16,6 +17,8 @@ def keep_heap_small() -> None:
     """Once glibc has freed a large block it keeps later ones, and it keeps a heap for each thread."""
     _glibc("mallopt", _M_MMAP_THRESHOLD, 1 << 20)
     _glibc("mallopt", _M_ARENA_MAX, 1)
+    # With less, the parser of each small HTML part would have its pages fetched from the kernel anew.
+    _glibc("mallopt", _M_TRIM_THRESHOLD, 2 << 20)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import accumulate, compress, count
+from operator import not_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +58,9 @@ class _Word(NamedTuple):
     entries: tuple[str, ...] = ()
     #: The concepts that it names alone.
     concepts: tuple[str, ...] = ()
-    #: For the phrases that it opens, the nodes behind each second word.
-    seconds: tuple[dict[str, _Node], ...] = ()
+    #: The second words of the phrases that it opens, and the nodes that it leads to.
+    seconds: frozenset[str] = frozenset()
+    nodes: tuple[_Node, ...] = ()
 
 
 _UNKNOWN = _Word()
@@ -94,9 +96,9 @@ class Vocabulary(dict[str, _Word]):
 
     def _word_matching(self, entries: tuple[str, ...]) -> _Word:
         first = self._root.branches[1]
-        branches = [first[entry].branches for entry in entries if entry in first]
-        concepts = tuple({concept for ends, _ in branches for concept in ends})
-        return _Word(entries, concepts, tuple(following for _, following in branches if following))
+        nodes = tuple(first[entry] for entry in entries if entry in first)
+        concepts = tuple({concept for node in nodes for concept in node.branches[0]})
+        return _Word(entries, concepts, frozenset(second for node in nodes for second in node.branches[1]), nodes)
 
     def _match(self, word: str) -> tuple[str, ...]:
         exact = (word,) if word in self._entries else ()
@@ -115,16 +117,14 @@ class Vocabulary(dict[str, _Word]):
 
     def locate(self, words: list[str], places: Places) -> None:
         """Add the place of every phrase in the words."""
-        entries, concepts, seconds = zip(*map(self.__getitem__, words), _UNKNOWN, strict=True)
+        entries, concepts, seconds, nodes = zip(*map(self.__getitem__, words), _UNKNOWN, strict=True)
         for start in compress(count(), concepts):
             for concept in concepts[start]:
                 places[concept] |= 1 << start
-        # Most phrases are given up at their second word, so that step costs no call.
-        for start in compress(count(), map(all, zip(seconds, entries[1:], strict=False))):
-            for following in seconds[start]:
-                for second in entries[start + 1]:
-                    if second in following:
-                        _follow(following[second], entries, start, start + 2, places)
+        # Most phrases are given up at their second word, which this finds without a loop of our own.
+        for start in compress(count(), map(not_, map(frozenset.isdisjoint, seconds, entries[1:]))):
+            for node in nodes[start]:
+                _follow(node, entries, start, start + 1, places)
 
     def split_run(self, letters: str) -> list[str]:
         """Letters that came without gaps, cut into the longest known words; the rest stays in between."""

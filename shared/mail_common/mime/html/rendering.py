@@ -31,9 +31,8 @@ def render(document: Document, *, full_links: bool) -> tuple[str, str]:
     base = next((node.attributes["href"] for node in document.tree.tags("base") if "href" in node.attributes), None)
     renderer = _Renderer(full_links, base or "")
     document.walk(renderer)
-    passages = (
-        " ".join(filter(None, (word.strip(_PADDING) for word in "".join(run).split()))) for run in renderer.hidden
-    )
+    runs = ("".join(run).split() for run in renderer.hidden if run)
+    passages = (" ".join(filter(None, (word.strip(_PADDING) for word in words))) for words in runs)
     return renderer.lines.result(), "\n".join(dict.fromkeys(text for text in passages if _LETTER.search(text)))
 
 

@@ -44,11 +44,14 @@ async def get_messages(args: Args, account: Account, call: Call) -> Messages:
         """With the longest that `missing` and `truncated` can be together."""
         return Messages(missing=uids, truncated=Truncated.of(1, len(uids), _FOLLOW_UP), messages=[message])
 
-    found = [with_room_for_text(fields, call.budget, alone) for fields in await account.read(read)]
-    missing = [uid for uid in uids if all(each.uid != uid for each in found)]
+    messages = await account.read(read)
+    missing = [uid for uid in uids if all(each["uid"] != uid for each in messages)]
+    if sum(each["total_chars"] for each in messages) < call.budget.limit_bytes:
+        whole = Messages.model_validate({"missing": missing or None, "messages": messages})
+        if call.budget.fits(whole):
+            return whole
+    found = [with_room_for_text(fields, call.budget, alone) for fields in messages]
     longest = min(max((len(each.body) for each in found), default=0), call.budget.limit_bytes)
-    if call.budget.fits(whole := _result(found, missing, len(found), longest)):
-        return whole
     count = len(call.budget.fit(lambda count: _result(found, missing, count, _LEAST_CHARS), len(found)).messages)
     least = least_page(found[0].body) if count == 1 else _LEAST_CHARS
     return call.budget.fill(lambda chars: _result(found, missing, count, chars), longest, least)
