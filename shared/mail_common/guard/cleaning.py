@@ -9,7 +9,6 @@ _UNSEEN = (
     "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
 _PLAIN = bytes(range(0x20, 0x7F)) + b"\t\n"
-_ANY_UNSEEN = re.compile(f"[{_UNSEEN}]")
 _UNSEEN_RUN = re.compile(f"[{_UNSEEN}][{_UNSEEN}]*")  # Quicker to search for than with "+".
 _IMAGE = re.compile(r"!\[")
 # Outlook's HTML is full of `<![endif]-->`. That is an image only where its label is defined, so the definition is
@@ -32,10 +31,19 @@ _FLAGS = tuple("".join(chr(0xE0000 + ord(letter)) for letter in f"gb{land}\x7f")
 
 def clean(text: str) -> str:
     """`text` without controls, padding and direction overrides, and with no Markdown image that a client would load."""
-    # Most mail is ASCII with nothing to drop, which this tells ten times faster than the patterns.
-    if not text.isascii() or (not text.isprintable() and text.encode().translate(None, _PLAIN)):
-        text = _UNSEEN_RUN.sub(_needed, _LINE_BREAK.sub("\n", text)) if _ANY_UNSEEN.search(text) else text
+    if (unusual := beyond_plain(text)) and _UNSEEN_RUN.search(unusual):
+        text = _UNSEEN_RUN.sub(_needed, _LINE_BREAK.sub("\n", text))
     return _IMAGE.sub("! [", text) if "![" in text else text
+
+
+def beyond_plain(text: str) -> str:
+    """The characters that are not visible ASCII, spaces, tabs or line feeds.
+
+    Most mail has few, so taking them out and searching them alone is ten times faster than searching the text.
+    """
+    if text.isascii() and text.isprintable():
+        return ""
+    return text.encode(errors="surrogatepass").translate(None, _PLAIN).decode(errors="surrogatepass")
 
 
 def reveal(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..limits import COMPARED_CHARS, HTML_READ_CHARS, MESSAGE_TEXT_BYTES
 from .fetched import Source
 from .headers import Headers
+from .html.markdown import to_markdown
 from .layout import ENCRYPTED, Attached, Block, Versions
 from .parts import Part
 from .scripts import UNSPACED
@@ -80,22 +81,20 @@ class Body:
         return f"{text}\n{_LEFT_OUT}" if part.cut else text
 
     def _markdown(self, html: str) -> str:
-        from .html.markdown import to_markdown
-
         self._html_left -= len(html)
         rendered = to_markdown(html, full_links=self.full_links)
         self.hidden += [rendered.hidden] if rendered.hidden else []
         return rendered.text
 
     def _versions(self, plain: str, rich: str) -> str:
-        from .html.divergence import diverges
-
         if not plain or not rich:
             return plain or rich
         comparable = max(len(plain), len(rich)) <= COMPARED_CHARS
         # People's mail programs write both versions from one text, so that only the line breaks differ.
         if comparable and plain.split() == rich.split():
             return plain
+        from .html.divergence import diverges
+
         differ = comparable and diverges(plain, rich)
         self.diverges |= differ
         return choose(plain, rich, differ=differ)

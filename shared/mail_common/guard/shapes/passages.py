@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...limits import SPACED_LETTERS
+from ..cleaning import beyond_plain
 from .letters import fold
 from .rules import rulebook
 from .vocabulary import Places, vocabulary
@@ -42,7 +43,8 @@ def passages(text: str) -> Iterator[Passage]:
     folded = fold(text)
     scripts = ["latin"]
     if not folded.isascii():
-        scripts += [name for name, letter in (("cyrillic", _CYRILLIC), ("han", _HAN)) if re.search(letter, folded)]
+        unusual = beyond_plain(folded)
+        scripts += [name for name, letter in (("cyrillic", _CYRILLIC), ("han", _HAN)) if re.search(letter, unusual)]
     folded = _join_spaced(folded, "cyrillic" if "cyrillic" in scripts else "latin")
     if len(folded) > _PASSAGE_CHARS:  # Padding must not push the halves of an order into two passages.
         folded = re.sub(r"\s{20,}", "\n", folded)

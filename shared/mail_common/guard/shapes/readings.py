@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from ...limits import ENCODING_DEPTH
+from ..cleaning import beyond_plain
 
 _TAGS = re.compile("[\U000e0020-\U000e007e]")
 _FROM_TAGS = {0xE0000 + code: code for code in range(0x20, 0x7F)}
@@ -20,7 +21,8 @@ _LONGEST_NAME = 300
 def readings(text: str, depth: int = ENCODING_DEPTH) -> Iterator[str]:
     """The text, then what it hides."""
     # An invisible character can split a word, or stand for the space between two.
-    visible = _INVISIBLE.sub("", text)
+    unusual = beyond_plain(text)
+    visible = _INVISIBLE.sub("", text) if _INVISIBLE.search(unusual) else text
     yield visible
     if len(visible) < len(text):
         yield _INVISIBLE.sub(" ", text)
@@ -31,8 +33,8 @@ def readings(text: str, depth: int = ENCODING_DEPTH) -> Iterator[str]:
     hidden = [_from_base64(run) for run in _base64_runs(visible)]
     if visible.count("%") > 2:
         hidden += [unquote(word) for word in visible.split() if word.count("%20") > 1 or word.count("%") > 12]
-    if not text.isascii():
-        hidden.append("".join(_TAGS.findall(text)).translate(_FROM_TAGS))
+    if unusual:
+        hidden.append("".join(_TAGS.findall(unusual)).translate(_FROM_TAGS))
     if depth and any(hidden):
         yield from readings("\n".join(filter(None, hidden)), depth - 1)
 
