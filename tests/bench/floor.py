@@ -16,6 +16,7 @@ from .stage import Tally, tell
 from .tables import number, table
 
 _ON_ONE_ACCOUNT = (*common.JOBS, reading.peek_new, reading.thread, reading.search_everywhere)
+_QUICK = (common.newest, common.search, common.read_one, common.read_ten)
 _CHANGING = (
     reading.new_mail,
     changing.flag,
@@ -58,12 +59,17 @@ async def _compare(stage, jobs, size, stores):
         for job in jobs:
             tell(f"floor, {size:,}: {job.__name__}")
             ours, recording, floors = Tally(), Tally(), []
-            for turn in range((stage.options.repeats or (3 if job in changing.BULK else 5)) + 1):
+            for turn in range((stage.options.repeats or _repeats(job)) + 1):
                 await ours.attempt(job, timed, warm_up=turn == 0)
                 await recording.attempt(job, recorded)
                 floors.append(bare.repeat(recorded))
             rows.append(_row(job, size, ours, recording, list(filter(None, floors[1:])), timed.peak_mb()))
     return rows
+
+
+def _repeats(job):
+    """A millisecond matters in the quick jobs, and how much reading takes depends on the messages drawn."""
+    return 21 if job in _QUICK else 3 if job in changing.BULK else 5
 
 
 class _BareSide:
