@@ -10,7 +10,6 @@ _UNSEEN = (
 )
 _PLAIN = bytes(range(0x20, 0x7F)) + b"\t\n"
 _UNSEEN_RUN = re.compile(f"[{_UNSEEN}][{_UNSEEN}]*")  # Quicker to search for than with "+".
-_IMAGE = re.compile(r"!\[")
 # Outlook's HTML is full of `<![endif]-->`. That is an image only where its label is defined, so the definition is
 # what gets spelt out.
 _REMOTE_IMAGE = re.compile(
@@ -31,9 +30,14 @@ _FLAGS = tuple("".join(chr(0xE0000 + ord(letter)) for letter in f"gb{land}\x7f")
 
 def clean(text: str) -> str:
     """`text` without controls, padding and direction overrides, and with no Markdown image that a client would load."""
-    if (unusual := beyond_plain(text)) and _UNSEEN_RUN.search(unusual):
-        text = _UNSEEN_RUN.sub(_needed, _LINE_BREAK.sub("\n", text))
-    return _IMAGE.sub("! [", text) if "![" in text else text
+    if not may_need_cleaning(text):
+        return text
+    return _UNSEEN_RUN.sub(_needed, _LINE_BREAK.sub("\n", text)).replace("![", "! [")
+
+
+def may_need_cleaning(text: str) -> bool:
+    """If not, `clean` changes neither `text` nor any piece of it."""
+    return "![" in text or _UNSEEN_RUN.search(beyond_plain(text)) is not None
 
 
 def beyond_plain(text: str) -> str:

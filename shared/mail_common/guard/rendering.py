@@ -15,16 +15,16 @@ def render(fields: Fields, token: str) -> str:
 def _lines(fields: Fields, token: str, between: str) -> Iterator[str]:
     texts, lists, short, unsafe = {}, {}, [], between.strip()
     for name, value in fields.items():
-        if _is_long(value):
-            texts[name] = value
-        elif _is_entries(value):
-            lists[name] = value
-        else:
+        if not _needs_lines(value):
             short.append(f"{name}: {_inline(value, unsafe)}")
+        elif isinstance(value, str):
+            texts[name] = value
+        else:
+            lists[name] = value
     if short:
         yield between.join(short)
     for name, entries in lists.items():
-        nested = any(_is_long(value) or _is_entries(value) for entry in entries for value in entry.values())
+        nested = any(any(map(_needs_lines, entry.values())) for entry in entries)
         yield from _entries(name, entries, token) if nested else _table(name, entries)
     for name, text in texts.items():
         yield f"{name} [{token}]:\n{text.rstrip()}"
@@ -63,9 +63,8 @@ def _inline(value: Any, unsafe: str = "|") -> str:
     return str(value)
 
 
-def _is_long(value: Any) -> bool:
-    return isinstance(value, str) and value.count("\n") > 1
-
-
-def _is_entries(value: Any) -> bool:
+def _needs_lines(value: Any) -> bool:
+    """Whether it is a long text or a list of entries."""
+    if isinstance(value, str):
+        return value.count("\n") > 1
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mail_common.guard.cleaning import clean, reveal
+from mail_common.guard.envelope import present
+from mail_common.guard.results import Result
 
 AWKWARD = (
     "a1 !([\r\n\t\0\x1b\x85\xad\u200b\u200c\u200d\u202e\u2028\ufe0f\u20e3\ufeff\ud800یक्👩💻🏴葛\U000e0067\U000e0100"
@@ -59,3 +61,13 @@ def test_cleaning_is_idempotent(text):
 @given(texts)
 def test_revealing_loses_nothing(text):
     assert re.sub(r"\\u\{(\w+)\}", lambda match: chr(int(match[1], 16)), reveal(text)) == text
+
+
+class Names(Result):
+    names: list[str]
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(st.lists(st.text(st.sampled_from(AWKWARD + '\b\f\x7f\\"'), max_size=3), max_size=3))
+def test_a_result_has_each_of_its_texts_cleaned(names):
+    assert present(Names.model_construct(names=names), "imap").data["names"] == [*map(clean, names)]
