@@ -45,8 +45,10 @@ def _guess(data: bytes) -> str | None:
     """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of the guesser."""
     if b"\x1b$" not in data:
         with suppress(UnicodeDecodeError):
-            codecs.utf_8_decode(data, "strict", len(data) < 1000)  # Long text may be cut within a character.
+            # Text may be cut within a character, but after nothing except ASCII that is rather the end of "café".
+            codecs.utf_8_decode(data, "strict", data[:-3].isascii())
             return None
-    from turbohtml.detect import detect  # Firefox's guesser
+    from turbohtml.detect import Detection, detect  # Firefox's guesser
 
-    return detect(data).codec
+    # It obeys a <meta> in the text, and for some labels a browser replaces the whole text with one character.
+    return detect(data, Detection(excluded=frozenset({"replacement"}))).codec

@@ -34,6 +34,24 @@ def test_text_is_readable_whatever_its_label(text, codec, label):
     assert to_text(text.encode(codec), label) == text
 
 
+@pytest.mark.parametrize("text", ["Grüße aus Köln ", "Привет, как дела? ", "会議の資料を送ります", "It’s fine. "])
+@pytest.mark.parametrize("times", [1, 200])
+@pytest.mark.parametrize("stump", [b"\xc3", b"\xe2\x82", b"\xf0\x9f\x98"])
+def test_utf8_that_is_cut_within_a_character_loses_only_that(text, times, stump):
+    assert to_text((text * times).encode() + stump) == text * times + "\ufffd"
+
+
+@pytest.mark.parametrize("times", [0, 200])
+def test_an_accent_at_the_very_end_is_not_taken_for_a_cut(times):
+    text = "See you there. " * times + "At the café"
+    assert to_text(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("label", ["iso-2022-kr", "iso-2022-cn", "hz-gb-2312"])
+def test_a_charset_that_browsers_refuse_does_not_wipe_the_text_that_names_it(label):
+    assert "Please sign by Friday" in to_text(f'<meta charset="{label}"> Please sign by Friday, Jörg'.encode("cp1252"))
+
+
 def test_half_a_surrogate_pair_is_replaced():
     assert to_text(b"a+2D0-b", "utf-7").encode() == b"a?b"
 
