@@ -18,6 +18,8 @@ _LEAST_PAGE_BYTES = 50
 _WORD_SEARCH_CHARS = 80
 # A page of text may leave this part of the budget unused.
 _UNUSED_SHARE = 200
+# Sizes that grow by jumps mislead the search for a cut, so after this many tries it halves instead.
+_AIMED_TRIES = 8
 
 
 class TextPage(NamedTuple):
@@ -66,16 +68,21 @@ class Budget:
         return room
 
     def _search(self, build: Callable[[int], R], most: int, least: int, *, enough_room: int) -> R:
-        """Each try costs a whole rendering, so the next is where the sizes so far point (the Illinois method)."""
+        """Each try costs a whole rendering, so the next is where the sizes so far point (the Illinois method).
+
+        `low` fits and `high` does not; `below` and `above` weigh how far their sizes are from the one aimed at.
+        It ends early when no more than `enough_room` bytes are left.
+        """
         best = build(most)
         if most <= least or (room := self._room(best)) >= 0:
             return best
         aim = enough_room / 2
         high, above = most, aim - room
         low, below = least, (room := self._room(best := build(least))) - aim
-        fitted = None
+        fitted, tries = None, 0
         while high - low > 1 and room > enough_room:
-            guess = min(max(low + int((high - low) * below / (below + above)), low + 1), high - 1)
+            share = below / (below + above) if tries < _AIMED_TRIES else 0.5
+            guess = min(max(low + int((high - low) * share), low + 1), high - 1)
             left = self._room(result := build(guess))
             if left >= 0:
                 low, below, best, room = guess, left - aim, result, left
@@ -83,7 +90,7 @@ class Budget:
             else:
                 high, above = guess, aim - left
                 below /= 2 if fitted is False else 1
-            fitted = left >= 0
+            fitted, tries = left >= 0, tries + 1
         return best
 
     def _cut(self, result: Result) -> Result:

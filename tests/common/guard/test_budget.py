@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -86,3 +87,16 @@ def test_a_page_of_a_long_text_is_all_but_full_after_few_tries(start, limit):
     shown = budget.show(budget.fit_text(build, clean(start + "word " * limit), 0))
     assert 0.97 * limit < size(shown) <= limit
     assert len(tries) <= 12
+
+
+@pytest.mark.parametrize("jump", [2, 777, 20_000, 39_999])
+@pytest.mark.parametrize(("before", "after"), [(0, 40_000), (39_000, 400_000)])
+def test_the_cut_is_found_in_few_tries_where_the_size_jumps(jump, before, after):
+    tried = []
+
+    def build(number):
+        tried.append(number)
+        return Text(body="x" * (before if number < jump else after), next_offset=number)
+
+    assert Budget(40_000, "imap").fit(build, 40_000).next_offset == jump - 1
+    assert len(tried) <= 26
