@@ -43,6 +43,7 @@ class Appearance:
     below: dict[object, "Appearance"]
 
 
+# The fields of an Appearance without `below`, which belongs to one document and so is never kept.
 _Traits = tuple[Looks, Declarations, bool, bool, bool, str, bool]
 
 
