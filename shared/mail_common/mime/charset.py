@@ -1,4 +1,4 @@
-"""Bytes become text here and nowhere else: webencodings knows the labels, and turbohtml guesses where there is none."""
+"""Bytes become text here and nowhere else: webencodings knows the labels, and chardet guesses where there is none."""
 
 import codecs
 from contextlib import suppress
@@ -24,11 +24,14 @@ _MAIL_CODECS = {
     "gbk": "gb18030",
     "cp949": "cp949",
 }
+# Guessing these would spoil more Western text than it saved.
+_RARE = (*(f"iso8859-{number}" for number in (3, 4, 10, 13, 14, 15, 16)), "johab")
 
 
 def to_text(data: bytes, label: str | None = None) -> str:
     """Decode `data` as a mail program would show it. Never raises, and gives no lone surrogates."""
-    if not label and data.isascii() and 0x1B not in data:  # ISO-2022-JP is all ASCII too, with escapes.
+    # ISO-2022-JP and UTF-16 can be all ASCII too, with escapes and zeros.
+    if not label and data.isascii() and 0x1B not in data and 0 not in data:
         return data.decode()
     label = (label or "").strip().lower()
     if label in _MAIL_CODECS:
@@ -42,13 +45,13 @@ def to_text(data: bytes, label: str | None = None) -> str:
 
 
 def _guess(data: bytes) -> str | None:
-    """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of the guesser."""
-    if b"\x1b$" not in data:
+    """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of chardet's models."""
+    if b"\x1b$" not in data and b"\0" not in data:
         with suppress(UnicodeDecodeError):
             # Text may be cut within a character, but after nothing except ASCII that is rather the end of "café".
             codecs.utf_8_decode(data, "strict", data[:-3].isascii())
             return None
-    from turbohtml.detect import Detection, detect  # Firefox's guesser
+    import chardet
 
-    # It obeys a <meta> in the text, and for some labels a browser replaces the whole text with one character.
-    return detect(data, Detection(excluded=frozenset({"replacement"}))).codec
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    return chardet.detect(data, encoding_era=era, exclude_encodings=_RARE, prefer_superset=True)["encoding"]

@@ -28,6 +28,9 @@ def field(name, value):
         ("会議のお知らせ", "iso2022_jp", None),
         ("Grüße", "utf-7", "UTF-7"),
         ("Hello there", "utf-16", None),
+        ("Hello there, how are you?", "utf-16-le", None),
+        ("Please pay £50 by Friday.", "cp1252", None),
+        pytest.param("item,price\r\n" + "Widget,£4.50\r\n" * 200, "cp1252", None, id="prices"),
     ],
 )
 def test_text_is_readable_whatever_its_label(text, codec, label):
@@ -45,11 +48,6 @@ def test_utf8_that_is_cut_within_a_character_loses_only_that(text, times, stump)
 def test_an_accent_at_the_very_end_is_not_taken_for_a_cut(times):
     text = "See you there. " * times + "At the café"
     assert to_text(text.encode("cp1252")) == text
-
-
-@pytest.mark.parametrize("label", ["iso-2022-kr", "iso-2022-cn", "hz-gb-2312"])
-def test_a_charset_that_browsers_refuse_does_not_wipe_the_text_that_names_it(label):
-    assert "Please sign by Friday" in to_text(f'<meta charset="{label}"> Please sign by Friday, Jörg'.encode("cp1252"))
 
 
 def test_half_a_surrogate_pair_is_replaced():

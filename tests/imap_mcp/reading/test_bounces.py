@@ -30,6 +30,11 @@ def test_a_standard_report_names_only_the_failures(gap):
     }
 
 
+def test_a_record_with_an_empty_action_and_no_status_is_passed_over():
+    report = "Final-Recipient: rfc822; cleo@example.net\nAction:\n\n" + record("ben@example.net", "failed", "5.1.1")
+    assert bounce(report=report).recipients == ["ben@example.net"]
+
+
 def test_the_address_is_the_one_written_to_and_a_bare_status_is_explained():
     report = record("box7@example.com", "failed", "5.2.2", "Original-Recipient: rfc822;<ben@example.net>\n")
     found = bounce(report=report, headers=DAEMON + "In-Reply-To: <two@example.org>")

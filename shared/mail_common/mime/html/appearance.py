@@ -64,7 +64,8 @@ def _traits(parent: Looks, element: Element) -> _Traits:
     for inherited, found in zip(parent, element.from_sheets or [()] * len(parent), strict=True):
         ordered = tuple(sorted([*found, *inline], key=lambda item: item.important))
         # Phones and webmail show a message inside a page of their own, which has a doctype.
-        quirks = element.quirks and not looks and element.tag == "table"
+        on_desktop = not looks
+        quirks = element.quirks and on_desktop and element.tag == "table"
         inputs.append((ordered, inherited, quirks))
         alike = looks and inputs[0] == inputs[-1]
         looks.append(looks[0] if alike else look_of(inherited, element.tag, attributes, ordered, quirks=quirks))

@@ -13,7 +13,7 @@ _TRACKER_CHARS = 70
 _SIGN_IN_CHARS = 2500
 
 _BLANKS = "".join(map(chr, range(33)))
-# It opens with a set of letters, so that the search can skip to those.
+# http(s)://, ftp:// or www. at a word's start. Taking the first letter apart lets the search skip to it.
 URL = re.compile(r"""[hHfFwW](?<!\w.)(?i:(?<=h)ttps?://|(?<=f)tp://|(?<=w)(?<![@./-].)ww\.)[^\s<>"]++""")
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*+):", re.I | re.A)
 # Browsers take backslashes for slashes, and any number of them after a web scheme.

@@ -117,7 +117,7 @@ def _records(text: str) -> list[dict[str, str]]:
             records.append({})
         if name:
             records[-1][name] = " ".join(value.split())
-    return [record for record in records if _recipient(record) and record.keys() & {"action", "status"}]
+    return [record for record in records if _recipient(record) and (record.get("action") or record.get("status"))]
 
 
 def _recipient(record: dict[str, str]) -> str:
