@@ -12,7 +12,7 @@ from .catenate import Original, Verdict, catenation, examine_copy
 from .connection import Connection
 from .folders import Folder
 from .removal import remove_only
-from .replies import Items, Replies, flags_of, has_flag, number
+from .replies import Items, Replies, flags_of, has_flag, is_live, number
 from .view import View
 from .wire import flag_list, wire
 
@@ -39,11 +39,6 @@ class Stored(NamedTuple):
 def has_sent_mark(flags: list[str]) -> bool:
     """Whether a message in Drafts went out. \\Draft has no say in it, since anybody can set that again."""
     return has_flag(flags, SUBMITTED) or has_flag(flags, ANSWERED)
-
-
-def is_live(items: Items | None) -> bool:
-    """Whether a message whose FLAGS were asked for still counts: some servers can only flag a single one \\Deleted."""
-    return items is not None and not has_flag(flags_of(items), "\\Deleted")
 
 
 async def is_there(view: View, uid: int) -> bool:

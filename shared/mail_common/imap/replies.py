@@ -127,5 +127,10 @@ def has_flag(flags: list[str], name: str) -> bool:
     return name.lower() in map(str.lower, flags)
 
 
+def is_live(items: Items | None) -> bool:
+    """Whether a message whose FLAGS were asked for still counts: some servers can only flag a single one \\Deleted."""
+    return items is not None and not has_flag(flags_of(items), "\\Deleted")
+
+
 def number(value: object) -> int | None:
     return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 21 else None

@@ -1,10 +1,13 @@
 """Bytes become text here and nowhere else: webencodings knows the labels, and chardet guesses where there is none."""
 
 import codecs
+import re
 from contextlib import suppress
 
 import webencodings
 
+#: Half a pair, which a string can hold and UTF-8 cannot.
+SURROGATE = re.compile("[\ud800-\udfff]")
 # Programs write these without looking at the text.
 _EMPTY_LABELS = {"", "us-ascii", "ascii"}
 # Mail uses these, and the web's table lacks them or gives them a narrower codec.

@@ -9,6 +9,8 @@ from .transfer import decode_text
 from .wrapped import split_uuencoded
 
 _CUT = f"\n[Cut: this text is longer than {TEXT_PART_BYTES // MB} MB.]"
+#: HTML names its charset near its start.
+LABELLED_BYTES = 4096
 _META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*+=[\s\"']*+([\w:.-]++)", re.IGNORECASE)
 _ENRICHED = re.compile(r"<param>[^<]*+</param>|<(<)|</?[\w-]{1,60}+>|\n(\n*+)", re.IGNORECASE)
 
@@ -36,7 +38,7 @@ def charset_of(part: Part, data: bytes) -> str | None:
     """The label on the part or, failing that, in its HTML."""
     label = part.parameters.get("charset", "").strip("\"' ")
     if label.lower() in ("", "us-ascii") and part.content_type == "text/html":
-        meta = _META_CHARSET.search(data, 0, 4096)
+        meta = _META_CHARSET.search(data, 0, LABELLED_BYTES)
         # A page in which this label could be read is not in UTF-16, whatever it says.
         if meta and not meta[1].lower().startswith((b"utf-16", b"unicode")):
             return meta[1].decode()

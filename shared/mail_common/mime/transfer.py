@@ -36,13 +36,15 @@ class Decoder:
     def feed(self, portion: bytes) -> bytes:
         if self._encoding == "base64":
             return self._whole_groups(portion)
-        self._held += portion
         if self._encoding not in _BY_LINE:
-            return self._take(len(self._held))
+            return portion
+        self._held += portion
         return self._take(self._held.rfind(b"\n", len(self._held) - len(portion)) + 1)
 
     def finish(self) -> bytes:
-        return _piece(bytes(self._held)) if self._encoding == "base64" else self._take(len(self._held))
+        if self._encoding == "base64":
+            return _piece(bytes(self._held))
+        return self._take(len(self._held)) if self._held else b""
 
     def _whole_groups(self, portion: bytes) -> bytes:
         """Padding may be missing, or stand in the middle where pieces were encoded one by one."""
@@ -57,7 +59,7 @@ class Decoder:
     def _take(self, size: int) -> bytes:
         ready = bytes(self._held[:size])
         del self._held[:size]
-        return _BY_LINE.get(self._encoding, bytes)(ready)
+        return _BY_LINE[self._encoding](ready)
 
 
 def _piece(piece: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """How an element looks on all screens together, given its parent's looks and the styles that reach it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from . import css
@@ -48,13 +48,18 @@ _Traits = tuple[Looks, Declarations, bool, bool, bool, str, bool]
 
 
 def of_page(screens: int) -> Appearance:
-    return Appearance((Look(),) * screens, (), False, False, False, "block", False, {})
+    return Appearance(*_page_traits(screens), {})
 
 
 def of_element(parent: Looks, element: Element) -> Appearance:
     chars = len(element.tag) + len(element.style) + sum(len(value) for _, value in element.attributes)
     keep = chars <= _KEPT_STYLE_CHARS and not element.from_sheets and not any(look.variables for look in parent)
     return Appearance(*(_kept_traits if keep else _traits)(parent, element), {})
+
+
+@cache
+def _page_traits(screens: int) -> _Traits:
+    return _summed_up((Look(),) * screens, ())
 
 
 def _traits(parent: Looks, element: Element) -> _Traits:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from ..charset import SURROGATE
 from ..scripts import UNSPACED
 from . import cascade, css, visibility
 from .appearance import Appearance, Declarations, Element, Looks, Pairs, of_element, of_page
@@ -18,7 +19,6 @@ NOT_TEXT = names("script style title")
 _DOCTYPE = re.compile(r"[\s\ufeff]*+(?>(?:<\?[^>]*+>|<!--(?>.*?-->))\s*+)*+<!doctype\s+html([^>]*+)>", re.I | re.S)
 _OLD_DOCTYPE = re.compile(r"dtd (?:w3 )?html [23]|html 4\.0 |html 4\.01 (?:transitional|frameset)//en\W*$", re.I)
 _LOOK_ATTRIBUTES = visibility.ATTRIBUTES - {"href"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}+(?=[,.:;!?'’]*+(?:\s|$))")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -39,7 +39,7 @@ class Document:
 
     def __init__(self, html: str, screens: tuple[int, ...] = css.SCREENS) -> None:
         # Half a surrogate pair cannot reach the parser. Large markup is copied only if it has one.
-        html = html if html.isascii() else _SURROGATE.sub("?", html).removeprefix("\ufeff")
+        html = html if html.isascii() else SURROGATE.sub("?", html).removeprefix("\ufeff")
         length = parsable_length(html)
         # The markup past the limits on nesting, which is not in the tree.
         self.rest = html[length:]

@@ -11,12 +11,12 @@ from urllib.parse import quote, unquote
 from ...digests import digest
 from ...errors import MailError, invalid_argument
 from ...limits import HTML_SEND_CHARS
+from ..charset import SURROGATE
 from .files import fit_filename
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _TAG = re.compile(r'<[a-z](?>"[^"]*+"|[^"<>])*+>', re.IGNORECASE)
 # Other programs' HTML, which is not sanitised, quotes its values in any of three ways.
 _CID = re.compile(r"""(\s(?:src|background)=)(?:"\s*+cid:([^"]*+)"|'cid:([^']*+)'|cid:([^\s>]++))""", re.IGNORECASE)
@@ -25,7 +25,7 @@ _QUOTE_STYLE = "margin:0 0 0 0.8ex;border-left:1px solid #ccc;padding-left:1ex"
 
 def check_text(text: str, argument: str) -> str:
     """The text with LF line ends, and otherwise as given."""
-    if not text.isascii() and _SURROGATE.search(text):
+    if not text.isascii() and SURROGATE.search(text):
         raise invalid_argument(f"`{argument}` holds half of a surrogate pair, which is no character.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

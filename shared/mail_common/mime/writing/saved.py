@@ -9,15 +9,13 @@ from ..files import name_of
 from ..headers import Headers
 from ..layout import Layout
 from ..parts import Part
-from ..text import charset_of
+from ..text import LABELLED_BYTES, charset_of
 from .chunks import decoded, excerpt
 from .entities import with_crlf
 from .fields import join_fields, split_fields
 from .files import Attachment
 
 _BINARY_PART = re.compile(rb"\ncontent-transfer-encoding:[ \t]*binary", re.IGNORECASE)
-# HTML names its charset near its start.
-_LABELLED_BYTES = 4096
 
 
 class Saved:
@@ -63,4 +61,4 @@ class Saved:
 
 def as_file(part: Part) -> Attachment:
     data = decoded(part.body or b"", part.encoding)
-    return Attachment(name_of(part), part.content_type, data, charset_of(part, excerpt(data, 0, _LABELLED_BYTES)))
+    return Attachment(name_of(part), part.content_type, data, charset_of(part, excerpt(data, 0, LABELLED_BYTES)))

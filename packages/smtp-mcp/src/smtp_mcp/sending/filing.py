@@ -21,13 +21,12 @@ from .._shared.imap.drafts import (
     find_message,
     find_messages,
     has_sent_mark,
-    is_live,
     is_there,
     whole_among,
 )
 from .._shared.imap.folders import Folder
 from .._shared.imap.removal import remove_only
-from .._shared.imap.replies import flags_of
+from .._shared.imap.replies import flags_of, is_live
 from .._shared.imap.view import FolderRefused, View
 from .._shared.imap.wire import store_flags, wire
 from .._shared.limits import ANSWERED_FOLDERS

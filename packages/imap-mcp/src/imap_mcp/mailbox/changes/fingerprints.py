@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
 from ..._shared.errors import MailError
-from ..._shared.imap.replies import Items, flags_of, has_flag, number
+from ..._shared.imap.replies import Items, is_live, number
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import wire
 from ..messages.download import stream_section
@@ -26,11 +26,7 @@ async def fingerprints(view: View, uids: Iterable[int], *, thorough: bool = True
         return quick
     items = "RFC822.SIZE INTERNALDATE" + (f" {_HEADERS}" if thorough else "")
     fetched = await view.fetch(uids, wire("FLAGS " + ("X-GM-MSGID" if labelled else items)))
-    return {
-        uid: mark
-        for uid, items in sorted(fetched.items())
-        if (mark := _fingerprint(items)) and not has_flag(flags_of(items), "\\Deleted")
-    }
+    return {uid: mark for uid, items in sorted(fetched.items()) if (mark := _fingerprint(items)) and is_live(items)}
 
 
 def is_thorough(fingerprint: str) -> bool:

@@ -52,8 +52,7 @@ async def open_part(account: Account, mailbox: str | None, uid: int, part_id: st
     if not page and (len(document.text) > account.settings.max_result_bytes // 4 or any(document.pictures)):
         account.validities.handing_out({place.folder: place.validity})
         kept = _Kept(opened._replace(document=document._replace(text="")), document.text.encode())
-        size = min(len(kept.text), 2 * len(document.text))  # Whatever its script, the longest text must fit.
-        account.memory.keep_text((place, part_id), kept, size + len(document.image or b"") + 1000)
+        account.memory.keep_text((place, part_id), kept, len(kept.text) + len(document.image or b"") + 1000)
     return opened
 
 
