@@ -63,7 +63,7 @@ class Budget:
     def _room(self, result: Result) -> int:
         """The bytes that are left beside `result`; negative if it does not fit."""
         shown = present(result, self._source)
-        if (room := self.limit_bytes - shown.size()) >= 0:
+        if (room := self.limit_bytes - shown.size) >= 0:
             self._fitting = result, shown
         return room
 

@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -23,14 +23,13 @@ _WARNINGS = {
 }
 
 
-class Shown(NamedTuple):
+class Shown:
     """Both forms of a result."""
 
-    data: Fields
-    text: str
-
-    def size(self) -> int:
-        return max(len(to_json(self.data)), len(self.text.encode()))
+    def __init__(self, data: Fields, text: str) -> None:
+        self.data, self.text = data, text
+        #: Of the larger, in bytes.
+        self.size = max(len(to_json(data)), len(text.encode()))
 
 
 def present(result: Result, source: str) -> Shown:

@@ -6,6 +6,8 @@ from typing import Any
 
 Fields = dict[str, Any]
 
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def render(fields: Fields, token: str) -> str:
     """One-line values first, then lists, then long texts, each under a heading that carries `token`."""
@@ -53,7 +55,7 @@ def _table(name: str, rows: list[Fields]) -> Iterator[str]:
 def _inline(value: Any, unsafe: str = "|") -> str:
     if isinstance(value, str):
         plain = value and value[0] != '"' and "\n" not in value and not any(map(value.__contains__, unsafe))
-        return value if plain else json.dumps(value, ensure_ascii=False)
+        return value if plain else _quoted(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, list):

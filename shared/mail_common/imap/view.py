@@ -42,7 +42,8 @@ class View:
         self.folder = folder
         self._writable = writable
         self._resumes = resume or not writable
-        self._expected = validity
+        #: The UIDVALIDITY that the folder must have; None until it is opened, if any will do.
+        self.expected = validity
         self._ready = False
         self._opened_at = 0.0
         #: As of the last opening. `permanent_flags` is in lower case; None if not writable, or the server did not say.
@@ -158,9 +159,9 @@ class View:
 
     def _accept(self, validity: int) -> None:
         self.validity = validity
-        if self._expected not in (None, validity):
+        if self.expected not in (None, validity):
             raise stale_uid(self.folder)
-        self._expected, self._ready = validity, True
+        self.expected, self._ready = validity, True
 
     def _is_open(self) -> bool:
         return self._ready and self.connection.opened is self and not self.connection.protocol.busy

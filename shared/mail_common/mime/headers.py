@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from email.utils import parsedate_tz
 from functools import lru_cache
+from itertools import chain
 
 from ..limits import HEADER_BYTES
 from .addresses import Mailbox, format_addresses, parse_addresses
@@ -14,7 +15,7 @@ __all__ = ["BLANK_LINE", "Headers", "Mailbox", "format_addresses"]
 
 BLANK_LINE = re.compile(rb"\n\r?\n")
 _MESSAGE_ID = re.compile(r"<([^<>]*+)>|\([^()]*+\)|([^\s<>(),]++)")
-_ZONE_NAME = re.compile(r"(?<=\d) ?(?:(?:GMT|UTC?) ?([+-])(\d\d?):?(\d\d)?|([A-Z]{3,4}))\b")
+_ZONE_NAME = re.compile(r"(:\d\d?+(?: \d{4})?) ?(?:(?:GMT|UTC?) ?([+-])(\d\d?):?(\d\d)?|([A-Z]{3,4}))\b")
 # Names that Python does not know and that mean one thing only.
 _ZONES = {"CET": 1, "MET": 1, "BST": 1, "CEST": 2, "MEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9}
 
@@ -22,7 +23,7 @@ _ZONES = {"CET": 1, "MET": 1, "BST": 1, "CEST": 2, "MEST": 2, "EET": 2, "EEST": 
 class Headers:
     """The fields of a header block, or of the block that opens a message. Names ignore case."""
 
-    __slots__ = ("_lowered", "_mailboxes", "block")
+    __slots__ = ("_lowered", "_mailboxes", "_texts", "block")
 
     def __init__(self, raw: bytes) -> None:
         if raw.startswith((b"\n", b"\r\n")):
@@ -32,6 +33,7 @@ class Headers:
         self.block: bytes = raw[: blank.start() + 1 if blank else HEADER_BYTES].removeprefix(b"\xef\xbb\xbf")
         self._lowered = b"\n" + self.block.lower()
         self._mailboxes: dict[str, list[Mailbox]] = {}
+        self._texts: dict[str, str] = {}
 
     def __contains__(self, name: str) -> bool:
         return _field(name).search(self._lowered) is not None
@@ -43,21 +45,23 @@ class Headers:
 
     def text(self, name: str) -> str:
         """The first value as a person reads it."""
-        return decode_words(self.raw(name)).strip()
+        if name not in self._texts:
+            self._texts[name] = decode_words(self.raw(name)).strip()
+        return self._texts[name]
 
     def all(self, name: str) -> list[str]:
         """Every value, as `raw` gives it, top first."""
-        return [self._value(match) for match in _field(name).finditer(self._lowered)]
+        return [*map(self._value, _field(name).finditer(self._lowered))]
 
     def addresses(self, name: str) -> list[Mailbox]:
         """The mailboxes of every such field, with groups flattened."""
         if name not in self._mailboxes:
-            self._mailboxes[name] = [mailbox for value in self.all(name) for mailbox in parse_addresses(value)]
+            self._mailboxes[name] = [*chain.from_iterable(map(parse_addresses, self.all(name)))]
         return self._mailboxes[name].copy()
 
     def message_ids(self, name: str) -> list[str]:
         """The identifiers in the first such field, each in angle brackets."""
-        if not (found := _MESSAGE_ID.findall(self.text(name))):
+        if not (found := _MESSAGE_ID.findall(decode_words(self.raw(name)))):
             return []
         # A bare word is prose ("Your message of Monday"), unless it is all there is or looks like an identifier.
         bracketed = any(inner for inner, _ in found)
@@ -76,7 +80,7 @@ class Headers:
 
     def _value(self, match: re.Match[bytes]) -> str:
         start, end = match.span(1)
-        value = self.block[start - 1 : end - 1].replace(b"\r", b"").replace(b"\n", b"").replace(b"\0", b"")
+        value = self.block[start - 1 : end - 1].translate(None, b"\r\n\0")
         return to_text(value.strip()).replace("\t", " ")
 
 
@@ -98,10 +102,10 @@ def _parse_date(value: str) -> datetime:
 
 
 def _zone_offset(match: re.Match[str]) -> str:
-    sign, hours, minutes, name = match.groups()
+    time, sign, hours, minutes, name = match.groups()
     if sign:
-        return f" {sign}{hours:0>2}{minutes or '00'}"
-    return f" +{_ZONES[name]:02}00" if name in _ZONES else match[0]
+        return f"{time} {sign}{hours:0>2}{minutes or '00'}"
+    return f"{time} +{_ZONES[name]:02}00" if name in _ZONES else match[0]
 
 
 @lru_cache(maxsize=64)

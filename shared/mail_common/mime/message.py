@@ -28,6 +28,7 @@ __all__ = [
     "listed_files",
     "preview_text",
     "read",
+    "read_each",
     "sections_for_part",
     "sections_needed",
 ]
@@ -63,7 +64,15 @@ def sections_needed(fetched: Fetched) -> list[str]:
 
 
 def read(fetched: Fetched, *, full_links: bool = False) -> Message:
-    source, layout, blocks = _open(fetched)
+    return _read(*_open(fetched), full_links)
+
+
+def read_each(batch: list[Fetched], *, full_links: bool = False) -> list[Message]:
+    """As `read`. Taking all of them apart first is quicker, for the processor's caches."""
+    return [_read(*opened, full_links) for opened in [*map(_open, batch)]]
+
+
+def _read(source: Source, layout: Layout, blocks: list[Block], full_links: bool) -> Message:
     header = source.root.header
     if header is None:
         header = parse_message(source.header()).header or b""

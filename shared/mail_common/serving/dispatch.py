@@ -67,7 +67,7 @@ class Dispatcher:
     def _answer(self, result: Result, budget: Budget, read_only: bool) -> types.CallToolResult:
         shown = budget.show(result)
         # What was changed or sent is reported whole, whatever it takes.
-        if read_only and shown.size() > budget.limit_bytes:
+        if read_only and shown.size > budget.limit_bytes:
             step = f"Raise {self._settings.variable('max_result_bytes')}."
             raise MailError("result_too_large", "Even the shortest form of this answer is too large.", step)
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=shown.text)]

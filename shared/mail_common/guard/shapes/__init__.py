@@ -6,8 +6,8 @@ concepts stand to each other (rules, rules.toml). The sentences around each sign
 linear model (classifier, weights.txt). Both have a say in the verdict, and the rules name the shapes (weighing).
 """
 
-from collections.abc import Container
-from functools import lru_cache
+from collections.abc import Callable, Container
+from functools import cache, lru_cache
 
 SHAPES = (
     "instruction-override",
@@ -31,13 +31,18 @@ def find_shapes(*texts: str) -> list[str]:
     found: set[str] = set()
     for text in filter(None, texts):
         found |= _shapes_of_field(text) if len(text) <= _FIELD_CHARS else _shapes_of(text)
-    return in_order(found)
+    return in_order(found) if found else []
 
 
 def _shapes_of(text: str) -> frozenset[str]:
+    return frozenset(_weigher()(text))
+
+
+@cache
+def _weigher() -> Callable[[str], set[str]]:
     from .weighing import shapes_in  # On first use, so that starting a server costs nothing.
 
-    return frozenset(shapes_in(text))
+    return shapes_in
 
 
 # Most messages repeat the sender or the recipient of another, and one that is read has usually been listed.

@@ -14,8 +14,8 @@ from .vocabulary import Places, vocabulary
 # Passages keep the numbers that hold places small. They overlap by more than an order is long.
 _PASSAGE_CHARS = 8000
 _OVERLAP_CHARS = 500
-_HAN = r"[\u3041-\u30ff\u3400-\u9fff]"
-_CYRILLIC = r"[\u0430-\u044f]"
+_HAN = re.compile(r"([\u3041-\u30ff\u3400-\u9fff])")
+_CYRILLIC = re.compile(r"[\u0430-\u044f]")
 _LETTER_SEPARATOR = re.compile(r"[.*_|/-](?<=[^\W_].)(?<![^\W_]{2}.)(?=[^\W_](?![^\W_]))")
 _SPACED = re.compile(r"[ \n]\S(?: ++\S(?!\S)){3,}")
 _GAP_MASK = bytes(ord(" " if code in b" \n" else "x") for code in range(256))
@@ -44,7 +44,7 @@ def passages(text: str) -> Iterator[Passage]:
     scripts = ["latin"]
     if not folded.isascii():
         unusual = beyond_plain(folded)
-        scripts += [name for name, letter in (("cyrillic", _CYRILLIC), ("han", _HAN)) if re.search(letter, unusual)]
+        scripts += [name for name, letter in (("cyrillic", _CYRILLIC), ("han", _HAN)) if letter.search(unusual)]
     folded = _join_spaced(folded, "cyrillic" if "cyrillic" in scripts else "latin")
     if len(folded) > _PASSAGE_CHARS:  # Padding must not push the halves of an order into two passages.
         folded = re.sub(r"\s{20,}", "\n", folded)
@@ -54,6 +54,11 @@ def passages(text: str) -> Iterator[Passage]:
 
 def _join_spaced(text: str, script: str) -> str:
     """Turns "s p a c e d" letters back into words."""
+    text = "\n" + _LETTER_SEPARATOR.sub(" ", text)
+    # Searching a mask of the text is many times quicker than trying the pattern at every word.
+    mask = text.encode("ascii", "replace").translate(_GAP_MASK)
+    if b" x x " not in mask and b" x  " not in mask:
+        return text
     budget = SPACED_LETTERS
 
     def split(run: re.Match[str]) -> str:
@@ -66,10 +71,7 @@ def _join_spaced(text: str, script: str) -> str:
         joined = " ".join(word.replace(" ", "") for word in run[0][1:].split("  "))
         return run[0][0] + re.sub(r"[a-zа-я]{9,}", split, joined)
 
-    text = "\n" + _LETTER_SEPARATOR.sub(" ", text)
-    # Searching a mask of the text is many times quicker than trying the pattern at every word.
-    mask = text.encode("ascii", "replace").translate(_GAP_MASK)
-    return _SPACED.sub(join, text) if b" x x " in mask or b" x  " in mask else text
+    return _SPACED.sub(join, text)
 
 
 def _read(text: str, scripts: list[str]) -> Passage:
@@ -78,7 +80,7 @@ def _read(text: str, scripts: list[str]) -> Passage:
             text = re.sub(markup, becomes, text)
     stretch = 1
     if "han" in scripts:
-        pieces = re.split(f"({_HAN})", text)
+        pieces = _HAN.split(text)
         text = " ".join(pieces)
         stretch = 2 if len(pieces) > 8 else 1
     words, places = _words(text)

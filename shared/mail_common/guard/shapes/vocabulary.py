@@ -7,12 +7,10 @@ phrases is described in rules.toml.
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import accumulate, compress, count
-from operator import not_
+from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from .letters import REMEMBERED_FORMS, fold
 
@@ -51,7 +49,8 @@ class _Node:
         return ends, dict(following)
 
 
-class _Word(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Word:
     """What the vocabulary knows of a word."""
 
     #: The entries that it matches: itself, and stems that it starts with.
@@ -117,14 +116,16 @@ class Vocabulary(dict[str, _Word]):
 
     def locate(self, words: list[str], places: Places) -> None:
         """Add the place of every phrase in the words."""
-        entries, concepts, seconds, nodes = zip(*map(self.__getitem__, words), _UNKNOWN, strict=True)
-        for start in compress(count(), concepts):
-            for concept in concepts[start]:
-                places[concept] |= 1 << start
-        # Most phrases are given up at their second word, which this finds without a loop of our own.
-        for start in compress(count(), map(not_, map(frozenset.isdisjoint, seconds, entries[1:]))):
-            for node in nodes[start]:
-                _follow(node, entries, start, start + 1, places)
+        known, last = [*map(self.__getitem__, words), _UNKNOWN], _UNKNOWN
+        for place, word in enumerate(known):
+            if word.entries:
+                for concept in word.concepts:
+                    places[concept] |= 1 << place
+                # Most phrases are given up at their second word.
+                if last.seconds and not last.seconds.isdisjoint(word.entries):
+                    for node in last.nodes:
+                        _follow(node, known, place - 1, place, places)
+            last = word
 
     def split_run(self, letters: str) -> list[str]:
         """Letters that came without gaps, cut into the longest known words; the rest stays in between."""
@@ -150,13 +151,16 @@ class Vocabulary(dict[str, _Word]):
         return [word for word in [unknown, *reversed(words)] if word]
 
 
-def _follow(node: _Node, entries: Sequence[tuple[str, ...]], start: int, end: int, places: Places) -> None:
-    concepts, following = node.branches
-    for concept in concepts:
-        places[concept] |= ((1 << end - start) - 1) << start
-    for entry in entries[end]:
+def _follow(node: _Node, words: list[_Word], start: int, place: int, places: Places) -> None:
+    """Go on, at the word in `place`, with the phrases that lead from `start` to `node`."""
+    following = node.branches[1]
+    for entry in words[place].entries:
         if entry in following:
-            _follow(following[entry], entries, start, end + 1, places)
+            concepts, further = following[entry].branches
+            for concept in concepts:
+                places[concept] |= (2 << place) - (1 << start)
+            if further:
+                _follow(following[entry], words, start, place + 1, places)
 
 
 def phrases_of(language: str) -> dict[str, str]:

@@ -16,7 +16,7 @@ def shapes_in(text: str, scored_windows: int = SCORED_WINDOWS) -> set[str]:
     found = []
     for reading in readings(text):
         for passage in passages(reading):
-            candidates = [*windows(passage)] if scored_windows > 0 else []
+            candidates = windows(passage) if scored_windows > 0 else []
             scored_windows -= len(candidates)
             if scored_windows > 0:
                 orders = [*filter(_is_order, candidates)]

@@ -20,7 +20,7 @@ class Window(NamedTuple):
     evidence: Evidence
 
 
-def windows(passage: Passage, *, everywhere: bool = False) -> Iterator[Window]:
+def windows(passage: Passage, *, everywhere: bool = False) -> list[Window]:
     """The runs of sentences that hold a cue or an anchor. Training also asks for the others."""
     book, (places, stretch, _) = rulebook(), passage
     found = matches(book.anchors, places, stretch)
@@ -30,9 +30,10 @@ def windows(passage: Passage, *, everywhere: bool = False) -> Iterator[Window]:
         cues |= _cues(book.faint_cues, passage)
     for _rule, place in found:
         cues |= place
-    if cues:
-        found += matches(book.others, places, stretch)
-        yield from (_window(passage, *span, found, clear) for span in _spans(passage, cues))
+    if not cues:
+        return []
+    found += matches(book.others, places, stretch)
+    return [_window(passage, *span, found, clear) for span in _spans(passage, cues)]
 
 
 def coarse_windows(passage: Passage) -> Iterator[Window]:
@@ -59,9 +60,9 @@ def between(start: int, end: int) -> int:
 
 
 def _cues(patterns: list[Pattern], passage: Passage) -> int:
-    found = 0
+    found, lacks = 0, passage.places.keys().isdisjoint
     for pattern in patterns:
-        if not passage.places.keys().isdisjoint(pattern.focus):
+        if not lacks(pattern.focus):
             found |= pattern.find(passage.places, passage.stretch)
     return found
 

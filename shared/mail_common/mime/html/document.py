@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from ..charset import SURROGATE
 from ..scripts import UNSPACED
 from . import cascade, css, visibility
-from .appearance import Appearance, Declarations, Element, Looks, Pairs, of_element, of_page
+from .appearance import Appearance, Declarations, Element, Pairs, gallery_for
 from .nesting import flatten, names, parsable_length
 
 Attributes = Mapping[str, str | None]
@@ -52,13 +52,15 @@ class Document:
         except cascade.TooCostlyError:
             self._rules, self._matched, self.styles_skipped = [], {}, True
         self._screens = screens
-        self._children: dict[Looks, dict[object, Appearance]] = {}
+        self._gallery = gallery_for(len(screens), self.quirks, length)
+        # The numbers of matched rules mean nothing to another document that shares the gallery.
+        self._own = object()
 
     def walk(self, visitor: Visitor) -> None:
         """Show `visitor` the tree in reading order. There is no recursion, so depth costs no stack."""
         enter, leave, text = visitor.enter, visitor.leave, visitor.text
         rules_of = self._matched.get
-        current = of_page(len(self._screens))
+        current = self._gallery.page
         above: list[tuple[Iterator[LexborNode], str, Appearance]] = []
         root = self.tree.root
         nodes = (root.parent or root).iter(include_text=True) if root else iter(())
@@ -90,11 +92,10 @@ class Document:
         old: Pairs = (("href", ""),) if "href" in attributes else ()
         if not _LOOK_ATTRIBUTES.isdisjoint(attributes):
             old += tuple((name, value or "") for name, value in attributes.items() if name in _LOOK_ATTRIBUTES)
-        key = (tag, style, matched, old) if style or matched or old else tag
+        key = (tag, style, old, matched, self._own) if matched else (tag, style, old) if style or old else tag
         if (known := parent.below.get(key)) is None:
-            element = Element(tag, old, style, self._from_sheets(matched) if matched else (), self.quirks)
-            known = parent.below[key] = of_element(parent.looks, element)
-            known.below = self._children.setdefault(known.looks, known.below)
+            element = Element(tag, old, style, self._from_sheets(matched) if matched else ())
+            known = parent.below[key] = self._gallery.of_element(parent.looks, element)
         return known
 
     def _from_sheets(self, matched: tuple[int, ...]) -> tuple[Declarations, ...]:

@@ -60,7 +60,7 @@ async def _recall(
     account: Account, mailbox: str | None, uid: int, part_id: str, connection: Connection
 ) -> Opened | None:
     view = await account.view(connection, mailbox)
-    place = Place(view.folder, account.validities.last_handed_out(view.folder) or 0, uid)
+    place = Place(view.folder, view.expected or 0, uid)
     kept: _Kept | None = account.memory.text((place, part_id))
     if kept is None:
         return None

@@ -1,5 +1,6 @@
 """A message as `get_message` gives it, before its text is cut into pages."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..._shared.imap.view import View
 from ..._shared.imap.wire import wire
 from ..._shared.limits import MESSAGE_ID_CHARS, ROW_FIELD_CHARS
 from ..._shared.mime.headers import format_addresses
-from ..._shared.mime.message import Fetched, Message, read
+from ..._shared.mime.message import Fetched, Message, read_each
 from ...reading.bounces import Bounce, read_bounce
 from ...reading.invites import Invite, read_invite
 from ...reading.kinds import Unsubscribe, read_unsubscribe
@@ -67,22 +68,22 @@ async def read_messages(
 ) -> list[Fields]:
     """The fields of each message that exists, in the order asked, with `body` clean and up to `most_chars` long."""
     found: list[Fields] = []
+    never_listed = view.expected is None
     with reading_ahead(view.connection, partial(_read_batch, account, full_links, most_chars)) as fields_of:
         async for portion in download_in_portions(view, uids):
             read_now = await off_loop(portion, partial(fields_of, [each.fetched for each in portion.values()]))
             for (uid, download), fields in zip(portion.items(), read_now, strict=True):
                 found.append({"mailbox": view.folder.name, "uid": uid, "flags": download.flags, **fields})
-    account.validities.handing_out({view.folder: view.validity})
+    if never_listed:
+        account.validities.handing_out({view.folder: view.validity})
     return found
 
 
 async def read_message(account: Account, view: View, uid: int, *, full_links: bool) -> Fields | None:
     """One message. A long one is remembered, so that its further pages need only its flags."""
-    known = account.validities.last_handed_out(view.folder)
-    if fields := account.memory.text((view.folder, known, uid, full_links)):
+    if fields := account.memory.text((view.folder, view.expected, uid, full_links)):
         items = (await view.fetch([uid], wire("FLAGS"))).get(uid)
-        if view.validity == known:
-            return {**fields, "flags": flags_of(items)} if items else None
+        return {**fields, "flags": flags_of(items)} if items else None
     for fields in await read_messages(account, view, [uid], full_links=full_links):
         if len(fields["body"]) > account.settings.max_result_bytes // 4:
             account.memory.keep_text((view.folder, view.validity, uid, full_links), fields, len(fields["body"]))
@@ -104,33 +105,61 @@ def shapes_in(message: Message) -> list[str]:
 
 
 def _read_batch(account: Account, full_links: bool, most_chars: int | None, batch: list[Fetched]) -> list[Fields]:
-    # Each step for all messages before the next keeps the processor's caches warm, which saves a tenth.
-    messages = [read(each, full_links=full_links) for each in batch]
-    shapes = [shapes_in(each) for each in messages]
-    bodies = [clean(each.body) for each in messages]
-    return [
-        _fields(account, message) | {"suspicious": found, "body": body[:most_chars], "total_chars": len(body)}
-        for message, found, body in zip(messages, shapes, bodies, strict=True)
-    ]
-
-
-def _fields(account: Account, message: Message) -> Fields:
-    headers, chars = message.headers, account.settings.max_result_bytes // _HEADER_SHARE
-    references = headers.message_ids("References") or headers.message_ids("In-Reply-To")
-    references = [each for each in references if len(each) <= MESSAGE_ID_CHARS]
+    messages = read_each(batch, full_links=full_links)
+    chars = account.settings.max_result_bytes // _HEADER_SHARE
     own_domains = [each.address for each in account.settings.identities]
+    steps: tuple[Callable[[Message], Fields], ...] = (
+        partial(_addressing, chars),
+        partial(_threading, chars),
+        partial(_origin, chars, _trusted_ids(account), own_domains),
+        lambda message: {"suspicious": shapes_in(message)},
+        partial(_content, most_chars),
+    )
+    found: list[Fields] = [{} for _ in messages]
+    # Each step for all messages before the next keeps the processor's caches warm, which saves a sixth.
+    for step in steps:
+        for fields, message in zip(found, messages, strict=True):
+            fields.update(step(message))
+    return found
+
+
+def _addressing(chars: int, message: Message) -> Fields:
+    headers = message.headers
     return heading(headers, chars) | {
-        "messageId": next((shorten(each, MESSAGE_ID_CHARS) for each in headers.message_ids("Message-ID")), None),
-        "references": references[:1] + references[1:][-min(_REFERENCES, chars // 50 + 1) :] or None,
         "cc": shorten(format_addresses(headers.addresses("Cc")), chars) or None,
         "reply_to": shorten(format_addresses(headers.addresses("Reply-To")), chars) or None,
+    }
+
+
+def _threading(chars: int, message: Message) -> Fields:
+    headers = message.headers
+    own = headers.message_ids("Message-ID")
+    references = headers.message_ids("References") or headers.message_ids("In-Reply-To")
+    references = [each for each in references if len(each) <= MESSAGE_ID_CHARS]
+    return {
+        "messageId": shorten(own[0], MESSAGE_ID_CHARS) if own else None,
+        "references": references[:1] + references[1:][-min(_REFERENCES, chars // 50 + 1) :] or None,
+    }
+
+
+def _origin(chars: int, trusted_ids: tuple[str, ...], own_domains: list[str], message: Message) -> Fields:
+    headers = message.headers
+    return {
+        "sender": _within(check_sender(headers, trusted_ids, own_domains), chars),
+        "bounce": _within(read_bounce(headers, message.body, message.reports), chars),
+        "unsubscribe": read_unsubscribe(headers),
+    }
+
+
+def _content(most_chars: int | None, message: Message) -> Fields:
+    body = clean(message.body)
+    return {
+        "body": body[:most_chars],
+        "total_chars": len(body),
         "attachments": [each._asdict() for each in message.attachments],
         "hidden_text_removed": bool(message.hidden_text) or None,
         "text_html_diverge": message.diverges or None,
-        "sender": _within(check_sender(headers, _trusted_ids(account), own_domains), chars),
         "invite": next(filter(None, map(read_invite, message.calendars)), None),
-        "bounce": _within(read_bounce(headers, message.body, message.reports), chars),
-        "unsubscribe": read_unsubscribe(headers),
     }
 
 

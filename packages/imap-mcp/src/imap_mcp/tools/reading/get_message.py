@@ -70,6 +70,7 @@ def _with_fewer_files(fields: Fields, budget: Budget) -> Fields:
 async def _read(args: Args, account: Account, connection: Connection) -> Fields | None:
     if args.uid is None:
         view, uid = await find_by_id(account, connection, args.messageId or "", args.mailbox or None)
+        account.validities.handing_out({view.folder: view.validity})
     else:
         view, uid = await account.view(connection, args.mailbox), args.uid
     return await read_message(account, view, uid, full_links=args.full_links)
