@@ -91,13 +91,13 @@ HTML_START_CHARS = 500_000
 HTML_SEND_CHARS = 500_000
 # Nesting of HTML elements. Deeper is read as plain text, and refused for sending.
 HTML_DEPTH = 400
-# Unclosed formatting tags that are carried into later blocks, in all. Past it, as for `HTML_DEPTH`.
+# Unclosed formatting tags carried into later blocks; an nth of it in a mail's nth HTML part. Past it, as `HTML_DEPTH`.
 HTML_REOPENED = 200_000
-# Attributes of one HTML tag. From a tag with more, HTML is read as plain text, and refused for sending.
+# Attributes of one HTML tag. More is refused for sending; from there on, all but short HTML is read as plain text.
 HTML_ATTRIBUTES = 500
 # The style sheets of one HTML part. Larger ones are not applied, with a mark, and refused for sending.
 STYLE_SHEET_CHARS = 500_000
-# Steps spent matching style rules to elements. Past it, as for `STYLE_SHEET_CHARS`.
+# Steps spent matching style rules; an nth of it in a mail's nth HTML part. Past it, as for `STYLE_SHEET_CHARS`.
 STYLE_MATCH_STEPS = 2_000_000
 # The styles of outgoing HTML, once its style sheets are folded into the elements. More is refused.
 INLINED_STYLE_CHARS = 1_000_000

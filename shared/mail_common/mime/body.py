@@ -48,6 +48,7 @@ class Body:
     diverges: bool = False
     _bytes_left: int = MESSAGE_TEXT_BYTES
     _html_left: int = HTML_READ_CHARS
+    _html_parts: int = 0
 
     def render(self, blocks: list[Block], *, own: bool = True) -> str:
         texts = (self._block(block, own).strip("\n").rstrip() for block in blocks)
@@ -82,7 +83,9 @@ class Body:
 
     def _markdown(self, html: str) -> str:
         self._html_left -= len(html)
-        rendered = to_markdown(html, full_links=self.full_links)
+        self._html_parts += 1
+        # A few kilobytes can use up the limits on work, so each further part gets less of them.
+        rendered = to_markdown(html, full_links=self.full_links, share=1 / self._html_parts)
         self.hidden += [rendered.hidden] if rendered.hidden else []
         return rendered.text
 

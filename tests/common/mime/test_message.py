@@ -11,6 +11,7 @@ from compressed_rtf import compress
 
 from mail_common.errors import MailError
 from mail_common.limits import HEADER_BYTES, MIME_DEPTH, MIME_PARTS, TEXT_PART_BYTES
+from mail_common.mime.html.markdown import READING_MARKS
 from mail_common.mime.message import Fetched, extract, preview_text, read
 
 PDF = b"%PDF-1.4 sample \x00\xff"
@@ -339,3 +340,23 @@ def test_damaged_mail_is_read_and_what_is_listed_can_be_extracted():
         fetched = Fetched.whole(bytes(raw))
         for file in read(fetched).attachments:
             assert len(extract(fetched, file.part_id).data) == file.size
+
+
+@pytest.mark.parametrize(
+    "costly",
+    [
+        "<p>" + "".join(f"<b id={number}>" for number in range(100)) + "<p>x" * 300,
+        "<style>" + "i{top:0}" * 300 + "</style>" + "<i>x</i>" * 400,
+    ],
+    ids=["reopened tags", "style rules"],
+)
+def test_html_parts_share_the_limits_on_work(costly):
+    ordinary = "<style>p{margin:0}.aside{display:none}</style>" + "<p><font size=2>Agreed<p class=aside>unseen</p>" * 20
+
+    def marks(markup, count):
+        body = read(Fetched.whole(multi("mixed", *[html(f"{markup}<p>End")] * count))).body
+        assert body.count("End") == count
+        return sum(map(body.count, READING_MARKS))
+
+    assert marks(costly, 1) == marks(ordinary, 30) == 0
+    assert marks(costly, 30) > 10

@@ -97,3 +97,17 @@ async def test_uids_of_a_recreated_folder_are_stale_until_it_is_listed(request, 
         assert (await agent.call("get_message", uid=1, mailbox="Work"))["subject"] == "New"
         account.delete("Work")
         assert "mailbox_not_found" in await agent.error("get_message", uid=1, mailbox="Work")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("get_message", {"uid": 1}), ("get_message", {"messageId": "<old@example.org>"}), ("get_messages", {"uids": [1]})],
+)
+async def test_reading_hands_out_uids_too(account, connect, tool, arguments):
+    account.create("Work")
+    account.deliver(mail("Old", message_id="<old@example.org>"), "Work")
+    async with connect("imap", account.env()) as agent:
+        await agent.call(tool, mailbox="Work", **arguments)
+        account.recreate("Work")
+        account.deliver(mail("New"), "Work")
+        assert "stale_uid" in await agent.error("get_message", uid=1, mailbox="Work")

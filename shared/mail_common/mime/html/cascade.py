@@ -28,7 +28,9 @@ class TooCostlyError(Exception):
     """The style sheets are past a limit."""
 
 
-def match_rules(tree: LexborHTMLParser, elements: int) -> tuple[list[css.Rule], dict[int, tuple[int, ...]]]:
+def match_rules(
+    tree: LexborHTMLParser, elements: int, share: float
+) -> tuple[list[css.Rule], dict[int, tuple[int, ...]]]:
     """The rules, and for each element's `mem_id` the indices of those that match it, weakest first."""
     # Of sheets that are alike, only the last can decide anything.
     styles = [(node.text(), node.attributes.get("media") or "") for node in tree.tags("style")]
@@ -43,7 +45,7 @@ def match_rules(tree: LexborHTMLParser, elements: int) -> tuple[list[css.Rule], 
         for index, rule in enumerate(rules)
         for selector in _selectors(rule.selectors)
     ]
-    matcher = _Matcher(tree, elements)
+    matcher = _Matcher(tree, elements, STYLE_MATCH_STEPS * share)
     matched = defaultdict(list)
     for _, index, selector in sorted(ranked):
         for key in matcher.select(selector, rules[index]):
@@ -79,10 +81,10 @@ def _specificity(selector: Selector) -> tuple[int, int, int]:
 
 
 class _Matcher:
-    def __init__(self, tree: LexborHTMLParser, elements: int) -> None:
+    def __init__(self, tree: LexborHTMLParser, elements: int, steps: float) -> None:
         self._tree = tree
         self._elements = elements
-        self._steps = 0
+        self._steps_left = steps
         self._known: dict[str, Nodes] = {}
         self._named: defaultdict[str, Nodes] = defaultdict(dict)
         for node in tree.css("[class],[id]"):
@@ -103,8 +105,8 @@ class _Matcher:
         return found
 
     def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > STYLE_MATCH_STEPS:
+        self._steps_left -= steps
+        if self._steps_left < 0:
             raise TooCostlyError
 
     def _compound(self, text: str) -> Nodes:

@@ -16,6 +16,8 @@ Attributes = Mapping[str, str | None]
 
 # Their content is code or a label for the window, and no part of the message.
 NOT_TEXT = names("script style title")
+# However so little markup is written, parsing it costs less than the limits allow, so it needs no scan.
+_HARMLESS_TAGS, _HARMLESS_CHARS = 100, 4000
 _DOCTYPE = re.compile(r"[\s\ufeff]*+(?>(?:<\?[^>]*+>|<!--(?>.*?-->))\s*+)*+<!doctype\s+html([^>]*+)>", re.I | re.S)
 _OLD_DOCTYPE = re.compile(r"dtd (?:w3 )?html [23]|html 4\.0 |html 4\.01 (?:transitional|frameset)//en\W*$", re.I)
 _LOOK_ATTRIBUTES = visibility.ATTRIBUTES - {"href"}
@@ -37,10 +39,13 @@ class Visitor(Protocol):
 class Document:
     """Parses in linear time whatever it is given. Text counts as hidden only if it is on all of `screens`."""
 
-    def __init__(self, html: str, screens: tuple[int, ...] = css.SCREENS) -> None:
+    def __init__(self, html: str, screens: tuple[int, ...] = css.SCREENS, share: float = 1) -> None:
+        """`share` is its part of the limits on work."""
         # Half a surrogate pair cannot reach the parser. Large markup is copied only if it has one.
         html = html if html.isascii() else SURROGATE.sub("?", html).removeprefix("\ufeff")
-        length = parsable_length(html)
+        tags = html.count("<")
+        harmless = share == 1 and tags <= _HARMLESS_TAGS and len(html) <= _HARMLESS_CHARS
+        length = len(html) if harmless else parsable_length(html, share)
         # The markup past the limits on nesting, which is not in the tree.
         self.rest = html[length:]
         self.tree = LexborHTMLParser(html[:length], options=LexborDocumentOptions.WO_EVENTS)
@@ -48,7 +53,7 @@ class Document:
         self.quirks = not doctype or bool(_OLD_DOCTYPE.search(doctype[1][:200]))
         self.styles_skipped = False
         try:
-            self._rules, self._matched = cascade.match_rules(self.tree, html.count("<") // 2)
+            self._rules, self._matched = cascade.match_rules(self.tree, tags // 2, share)
         except cascade.TooCostlyError:
             self._rules, self._matched, self.styles_skipped = [], {}, True
         self._screens = screens

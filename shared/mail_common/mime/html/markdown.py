@@ -16,13 +16,13 @@ class Rendered(NamedTuple):
     hidden: str
 
 
-def to_markdown(html: str, *, full_links: bool = False) -> Rendered:
-    """Never raises. Past a limit, the text says so in square brackets."""
+def to_markdown(html: str, *, full_links: bool = False, share: float = 1) -> Rendered:
+    """Never raises. Past a limit, or its `share` of one on work, the text says so in square brackets."""
     # The parsers load on first use: most calls never meet HTML.
     from .document import Document, plain_lines
     from .rendering import render
 
-    document = Document(html if len(html) <= HTML_READ_CHARS else html[:HTML_START_CHARS])
+    document = Document(html if len(html) <= HTML_READ_CHARS else html[:HTML_START_CHARS], share=share)
     text, hidden = render(document, full_links=full_links)
     parts = [text]
     if document.rest:

@@ -182,8 +182,9 @@ def _tags(html: str, elements: _OpenElements) -> Iterator[tuple[int, str, str, b
     yield token.start(), "", "", False, None
 
 
-def parsable_length(html: str) -> int:
-    """The length of the start of `html` that is within the limits: all of it, for any ordinary mail."""
+def parsable_length(html: str, share: float = 1) -> int:
+    """The length of the start of `html` that is within its `share` of the limits: all of it, for any ordinary mail."""
+    most_reopened, most_doubtful = HTML_REOPENED * share, _DOUBTFUL_STEPS * share
     elements = _OpenElements()
     stack = elements.stack
     reopened = doubtful = root_attributes = 0
@@ -201,7 +202,7 @@ def parsable_length(html: str) -> int:
             reopened += sum(1 + len(text) // 200 for _, text in elements.carried)
         if elements.doubtful:
             doubtful += elements.doubtful * (1 + end.count("<") // 2 if end else 1)
-        costly = reopened > HTML_REOPENED or doubtful > _DOUBTFUL_STEPS or root_attributes > 10 * HTML_ATTRIBUTES
+        costly = reopened > most_reopened or doubtful > most_doubtful or root_attributes > 10 * HTML_ATTRIBUTES
         if costly or len(stack) + carried > HTML_DEPTH:
             return start
     return len(html)

@@ -56,3 +56,8 @@ def test_attributes_hide_text_only_in_a_drawing(attribute):
 
 def test_hidden_words_split_by_tags_are_reported_whole():
     assert to_markdown("<div hidden><p>un<b>seen</b></p><p>words</p></div>Hi").hidden == "unseen words"
+
+
+def test_the_rules_of_one_message_do_not_reach_the_next():
+    for css, hidden in [("p{display:none}", PHRASE), ("p{color:navy}", ""), ("p{font-size:0}", PHRASE)]:
+        assert to_markdown(sheet(css, f"<p>{PHRASE}</p>")).hidden == hidden
