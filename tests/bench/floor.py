@@ -68,8 +68,8 @@ async def _compare(stage, jobs, size, stores):
 
 
 def _repeats(job):
-    """A millisecond matters in the quick jobs, and how much reading takes depends on the messages drawn."""
-    return 21 if job in _QUICK else 3 if job in changing.BULK else 5
+    """A millisecond matters in the quick jobs. At 99, reading ten takes in nearly every message of 1,000 once."""
+    return 99 if job in _QUICK else 3 if job in changing.BULK else 9
 
 
 class _BareSide:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 Fields = dict[str, Any]
@@ -26,7 +27,7 @@ def _lines(fields: Fields, token: str, between: str) -> Iterator[str]:
     if short:
         yield between.join(short)
     for name, entries in lists.items():
-        nested = any(any(map(_needs_lines, entry.values())) for entry in entries)
+        nested = any(map(_needs_lines, chain.from_iterable(map(dict.values, entries))))
         yield from _entries(name, entries, token) if nested else _table(name, entries)
     for name, text in texts.items():
         yield f"{name} [{token}]:\n{text.rstrip()}"
@@ -46,16 +47,21 @@ def _table(name: str, rows: list[Fields]) -> Iterator[str]:
     marks.update(switches if len(switches) > 1 else ())
     columns = [key for key in rows[0] if key not in marks and all(key in row for row in rows)]
     yield f"{name} ({' | '.join(columns)}{'; marks only where they apply' if marks else ''}):"
+    in_columns = set(columns)
     for row in rows:
-        extras = ((key, value) for key, value in row.items() if key not in columns)
-        rest = [key if v is True else f"{key}: {_inline(v)}" for key, v in extras if v is not False and v != []]
-        yield " | ".join([*(_inline(row[key]) for key in columns), *rest])
+        cells = [_inline(row[key]) for key in columns]
+        for key, value in row.items():
+            if key not in in_columns and value is not False and value != []:
+                cells.append(key if value is True else f"{key}: {_inline(value)}")
+        yield " | ".join(cells)
 
 
 def _inline(value: Any, unsafe: str = "|") -> str:
     if isinstance(value, str):
-        plain = value and value[0] != '"' and "\n" not in value and not any(map(value.__contains__, unsafe))
-        return value if plain else _quoted(value)
+        for mark in unsafe:
+            if mark in value:
+                return _quoted(value)
+        return value if value and value[0] != '"' and "\n" not in value else _quoted(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, list):

@@ -23,7 +23,7 @@ _ZONES = {"CET": 1, "MET": 1, "BST": 1, "CEST": 2, "MEST": 2, "EET": 2, "EEST": 
 class Headers:
     """The fields of a header block, or of the block that opens a message. Names ignore case."""
 
-    __slots__ = ("_lowered", "_mailboxes", "_texts", "block")
+    __slots__ = ("_lowered", "_mailboxes", "_people", "_texts", "block")
 
     def __init__(self, raw: bytes) -> None:
         if raw.startswith((b"\n", b"\r\n")):
@@ -32,7 +32,9 @@ class Headers:
         #: The block as written, without the blank line that ends it.
         self.block: bytes = raw[: blank.start() + 1 if blank else HEADER_BYTES].removeprefix(b"\xef\xbb\xbf")
         self._lowered = b"\n" + self.block.lower()
+        # A message's subject and people are shown, and also checked.
         self._mailboxes: dict[str, list[Mailbox]] = {}
+        self._people: dict[str, str] = {}
         self._texts: dict[str, str] = {}
 
     def __contains__(self, name: str) -> bool:
@@ -58,6 +60,12 @@ class Headers:
         if name not in self._mailboxes:
             self._mailboxes[name] = [*chain.from_iterable(map(parse_addresses, self.all(name)))]
         return self._mailboxes[name].copy()
+
+    def people(self, name: str) -> str:
+        """The same as a readable list."""
+        if name not in self._people:
+            self._people[name] = format_addresses(self.addresses(name))
+        return self._people[name]
 
     def message_ids(self, name: str) -> list[str]:
         """The identifiers in the first such field, each in angle brackets."""

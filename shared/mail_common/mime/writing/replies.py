@@ -41,11 +41,11 @@ def reply(original: Headers, text: str, identities: Sequence[Address], *, reply_
 def forward(original: Headers, text: str, identities: Sequence[Address], files: Sequence[Attachment] = ()) -> Mail:
     """A forward to nobody yet. It refers to the original but does not answer it, so it has no In-Reply-To."""
     shown = {
-        "From": format_addresses(original.addresses("From")),
+        "From": original.people("From"),
         "Date": original.text("Date"),
         "Subject": original.text("Subject"),
-        "To": format_addresses(original.addresses("To")),
-        "Cc": format_addresses(original.addresses("Cc")),
+        "To": original.people("To"),
+        "Cc": original.people("Cc"),
     }
     lines = [_FORWARD_LINE, *(f"{name}: {one_line(value)}" for name, value in shown.items() if value)]
     return Mail(

@@ -41,7 +41,7 @@ def check_sender(headers: Headers, trusted_authserv_ids: Sequence[str], own_doma
     """None if there is nothing to say. A trusted id is a host name, `*.` and a domain, or `NO_AUTHSERV_ID`."""
     authors = headers.addresses("From")[:CHECKED_ADDRESSES]
     domain = _domain(authors[0].address) if authors else ""
-    fields = _verdicts(_trusted_clauses(headers, trusted_authserv_ids), domain)
+    fields = _verdicts(clauses, domain) if (clauses := _trusted_clauses(headers, trusted_authserv_ids)) else {}
     own = tuple(readable(each.rpartition("@")[2]) for each in own_domains)
     warnings = list(_warnings(headers, authors, own))
     return Sender(**fields, warnings=warnings or None) if fields or warnings else None
@@ -129,14 +129,19 @@ def _warnings(headers: Headers, authors: list[Mailbox], own: tuple[str, ...]) ->
         yield "From holds several addresses."
     if any(_names_another(author, headers) for author in authors):
         yield "The display name holds an address that is not the sender's."
-    for field, found in (("sender's", addresses), ("Reply-To", set(replies) - addresses)):
-        domains = set(map(_domain, found))
-        if any(map(is_disguised, domains)):
-            yield f"The {field} domain uses look-alike letters of another script."
-        elif any(imitates(domain, own) for domain in domains):
-            yield f"The {field} domain is a look-alike of this account's or of a well-known one."
-    if addresses and _replies_go_elsewhere(headers, addresses, replies, own):
-        yield "Reply-To is at another domain than the sender."
+    yield from _look_alikes("sender's", addresses, own)
+    if replies:
+        yield from _look_alikes("Reply-To", set(replies) - addresses, own)
+        if addresses and _replies_go_elsewhere(headers, addresses, replies, own):
+            yield "Reply-To is at another domain than the sender."
+
+
+def _look_alikes(field: str, addresses: set[str], own: tuple[str, ...]) -> Iterator[str]:
+    domains = set(map(_domain, addresses))
+    if any(map(is_disguised, domains)):
+        yield f"The {field} domain uses look-alike letters of another script."
+    elif any(imitates(domain, own) for domain in domains):
+        yield f"The {field} domain is a look-alike of this account's or of a well-known one."
 
 
 def _names_another(author: Mailbox, headers: Headers) -> bool:

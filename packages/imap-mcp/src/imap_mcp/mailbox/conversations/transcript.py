@@ -13,7 +13,6 @@ from ..._shared.imap.connection import Connection, together
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import section
 from ..._shared.limits import KB, MB, ROW_FIELD_CHARS, ROW_FILES, THREAD_PAGE_BYTES, THREAD_PAGE_MESSAGES
-from ..._shared.mime.headers import format_addresses
 from ..._shared.mime.message import Fetched, Message, read
 from ...reading.quotes import History, new_text
 from ..account import Account
@@ -196,7 +195,7 @@ def _entry(letter: Letter, message: Message, text: str, topic: str, budget_bytes
         mailbox=letter.place.folder.name,
         uid=letter.place.uid,
         draft=letter.is_draft or None,
-        cc=shorten(format_addresses(message.headers.addresses("Cc")), chars) or None,
+        cc=shorten(message.headers.people("Cc"), chars) or None,
         body=clean(text),
         attachments=[AttachmentEntry(**each._asdict()) for each in files[:listed]] or None,
         more_attachments=len(files[listed:]) or None,

@@ -53,11 +53,11 @@ def _describe(fetched: Fetched, mend: Callable[[Attachment], Attachment] = lambd
     headers = message.headers
     people = {name: [format_addresses([box]) for box in headers.addresses(name)] for name in ("to", "cc", "bcc")}
     return {
-        "from_": format_addresses(headers.addresses("From")),
+        "from_": headers.people("From"),
         "to": people["to"],
         "cc": people["cc"] or None,
         "bcc": people["bcc"] or None,
-        "reply_to": format_addresses(headers.addresses("Reply-To")) or None,
+        "reply_to": headers.people("Reply-To") or None,
         "subject": headers.text("Subject"),
         "threadId": thread_id(headers) or "",
         "threading": _threading(headers),

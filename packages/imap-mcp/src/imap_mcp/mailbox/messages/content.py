@@ -12,7 +12,6 @@ from ..._shared.imap.replies import flags_of
 from ..._shared.imap.view import View
 from ..._shared.imap.wire import wire
 from ..._shared.limits import MESSAGE_ID_CHARS, ROW_FIELD_CHARS
-from ..._shared.mime.headers import format_addresses
 from ..._shared.mime.message import Fetched, Message, read_each
 from ...reading.bounces import Bounce, read_bounce
 from ...reading.invites import Invite, read_invite
@@ -97,7 +96,7 @@ def paged(fields: Fields, page: TextPage) -> Fields:
 
 def shapes_in(message: Message) -> list[str]:
     """Over all that a message says, to a person or past them."""
-    names = [format_addresses(message.headers.addresses(name)) for name in ("From", "To", "Cc", "Reply-To")]
+    names = [message.headers.people(name) for name in ("From", "To", "Cc", "Reply-To")]
     files = [each.filename for each in message.attachments]
     return find_shapes(
         message.headers.text("Subject"), *names, *files, message.body, message.hidden_text, *message.calendars
@@ -126,8 +125,8 @@ def _read_batch(account: Account, full_links: bool, most_chars: int | None, batc
 def _addressing(chars: int, message: Message) -> Fields:
     headers = message.headers
     return heading(headers, chars) | {
-        "cc": shorten(format_addresses(headers.addresses("Cc")), chars) or None,
-        "reply_to": shorten(format_addresses(headers.addresses("Reply-To")), chars) or None,
+        "cc": shorten(headers.people("Cc"), chars) or None,
+        "reply_to": shorten(headers.people("Reply-To"), chars) or None,
     }
 
 

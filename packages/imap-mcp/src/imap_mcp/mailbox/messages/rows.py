@@ -9,7 +9,7 @@ from ..._shared.guard.shapes import find_shapes, in_order
 from ..._shared.imap.connection import Connection, together
 from ..._shared.imap.view import View
 from ..._shared.limits import ROW_FIELD_CHARS
-from ..._shared.mime.headers import Headers, format_addresses
+from ..._shared.mime.headers import Headers
 from ..._shared.mime.writing.draft_id import DraftId, draft_digest
 from ..memory import Place
 from ..search.scope import by_view
@@ -48,8 +48,8 @@ def heading(headers: Headers, chars: int) -> dict[str, Any]:
     date = headers.date()
     return {
         "subject": shorten(headers.text("Subject"), chars),
-        "from_": shorten(format_addresses(headers.addresses("From")), chars),
-        "to": shorten(format_addresses(headers.addresses("To")), chars),
+        "from_": shorten(headers.people("From"), chars),
+        "to": shorten(headers.people("To"), chars),
         "date": date.isoformat() if date else None,
     }
 

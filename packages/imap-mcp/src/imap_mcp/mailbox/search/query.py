@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..._shared.imap.replies import has_flag
 from ..._shared.imap.wire import Wire, any_of, flag, join, wire
-from ..._shared.mime.headers import Headers, format_addresses
+from ..._shared.mime.headers import Headers
 from ..._shared.mime.words import decode_words
 from ...reading.kinds import BULK_HEADERS, is_bulk
 from ..messages.summaries import Summary
@@ -93,4 +93,4 @@ def _holds(headers: Headers, field: str, word: str) -> bool:
     wanted = folded(word)
     if any(wanted in folded(decode_words(value)) for value in headers.all(field)):
         return True
-    return field != "Subject" and wanted in folded(format_addresses(headers.addresses(field)))
+    return field != "Subject" and wanted in folded(headers.people(field))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..._shared import limits
 from ..._shared.mime.charset import to_text
-from ..._shared.mime.headers import Headers, format_addresses
+from ..._shared.mime.headers import Headers
 from ..._shared.mime.wrapped import is_tnef
 from . import refusals
 from .document import Document, from_lines
@@ -114,7 +114,7 @@ def _read_wrapper(data: bytes, content_type: str) -> Document:
 
 def _mail_lines(message: "Message") -> Iterator[str]:
     headers = message.headers
-    fields = {name: format_addresses(headers.addresses(name)) for name in ("From", "Reply-To", "To", "Cc")}
+    fields = {name: headers.people(name) for name in ("From", "Reply-To", "To", "Cc")}
     fields |= {name: headers.text(name) for name in ("Date", "Subject")}
     fields["Attachments"] = ", ".join(part.filename for part in message.attachments)
     yield from (f"{name}: {' '.join(value.splitlines())}" for name, value in fields.items() if value)
