@@ -12,13 +12,13 @@ from tests.support.builder import mail
 @pytest.fixture
 def sizes_read(monkeypatch):
     """The size of each message that has been read so far."""
-    sizes, read = [], content.read
+    sizes, read_each = [], content.read_each
 
-    def noting(fetched, **options):
-        sizes.append(fetched.size)
-        return read(fetched, **options)
+    def noting(batch, **options):
+        sizes.extend(fetched.size for fetched in batch)
+        return read_each(batch, **options)
 
-    monkeypatch.setattr(content, "read", noting)
+    monkeypatch.setattr(content, "read_each", noting)
     return sizes
 
 
