@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ..mime.writing.chunks import blocks
 from .wire import Upload, Wire
 
 _PORTION_BYTES = 128 * 1024
@@ -67,13 +68,9 @@ def _line(tag: bytes, text: str, *, waits: bool = False) -> _Stretch:
 def _as_announced(literal: bytes | Upload) -> Iterator[bytes]:
     """Bytes beyond the announced length would be read as commands, and missing ones would swallow the next."""
     left = len(literal)
-    for block in _slices(literal) if isinstance(literal, bytes) else literal:
+    for block in blocks(literal) if isinstance(literal, bytes) else literal:
         if (left := left - len(block)) < 0:
             break
         yield block
     if left:
         raise ValueError("a literal is not as long as announced")
-
-
-def _slices(data: bytes) -> Iterator[bytes]:
-    return (data[at : at + _PORTION_BYTES] for at in range(0, len(data), _PORTION_BYTES))

@@ -1,12 +1,18 @@
 """What calls leave for later ones, mostly bounded caches of what a UID names. Never flags or existence."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cachetools import LRUCache, TTLCache
 
 from .._shared.imap.folders import Folder
 from .._shared.imap.view import View
+
+if TYPE_CHECKING:  # Each of these modules uses this one.
+    from .messages.summaries import Facts
+    from .search.newest import Order
+    from .search.recall import KnownHits
+    from .search.stepwise import Step
 
 _FACTS = 600
 _FOLDERS = 20
@@ -33,13 +39,13 @@ class Extent(NamedTuple):
 class Memory:
     def __init__(self) -> None:
         #: What rows are made from.
-        self.facts: LRUCache[Place, Any] = LRUCache(_FACTS)
+        self.facts: LRUCache[Place, Facts] = LRUCache(_FACTS)
         #: The order of each folder's newest messages.
-        self.newest: LRUCache[Folder, Any] = LRUCache(_FOLDERS)
-        #: Where a search of a large folder may stop.
-        self.steps: LRUCache[Folder, Any] = LRUCache(_FOLDERS)
+        self.newest: LRUCache[Folder, Order] = LRUCache(_FOLDERS)
+        #: A large folder's UIDVALIDITY, and where a search of it may stop.
+        self.steps: LRUCache[Folder, tuple[int, list[Step]]] = LRUCache(_FOLDERS)
         #: Where the hits of earlier searches lie.
-        self.hits: TTLCache[Hashable, Any] = TTLCache(_SEARCHES, _SEARCH_SECONDS)
+        self.hits: TTLCache[Hashable, KnownHits] = TTLCache(_SEARCHES, _SEARCH_SECONDS)
         #: Who is on the latest mail, as of the last search for a contact.
         self.people: dict[tuple[Folder, int], Any] = {}
         self._extents: LRUCache[Folder, Extent] = LRUCache(_SEARCHES)

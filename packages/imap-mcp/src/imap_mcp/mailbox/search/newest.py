@@ -17,7 +17,7 @@ _ARRIVALS = 100
 _REMEMBERED = 2 * SPARE_DATES
 
 
-class _Order(NamedTuple):
+class Order(NamedTuple):
     """A folder's newest messages, with none left out in between."""
 
     validity: int
@@ -34,7 +34,7 @@ class Newest(Matches):
     def __init__(self, view: View, memory: Memory, below: Key | None) -> None:
         super().__init__(view, memory, Query(), below)
         #: Set while what the server is asked for can lengthen it.
-        self._order: _Order | None = None
+        self._order: Order | None = None
         #: Where what was recalled ends, if the folder goes on and has not been searched.
         self._recalled_to: Key | None = None
         self._searched = False
@@ -45,7 +45,7 @@ class Newest(Matches):
             return
         await self._search()
         if self._cursor is None:
-            self._order = _Order(self.view.validity, self.view.uid_next or 0, [], complete=False)
+            self._order = Order(self.view.validity, self.view.uid_next or 0, [], complete=False)
 
     async def fill(self, count: int) -> None:
         if self._recalled_to and len(self.ready) < count:
@@ -65,7 +65,7 @@ class Newest(Matches):
         self._searched = True
         await super()._search()
 
-    async def _recall(self, order: _Order, count: int) -> bool:
+    async def _recall(self, order: Order, count: int) -> bool:
         arrivals = range(order.uid_next, order.uid_next + _ARRIVALS)
         page = [each.uid for each in self._under_cursor(order.candidates)[:count]]
         summaries, _ = await load_summaries(self.view, self._memory, page, validity=order.validity, arrivals=arrivals)
@@ -84,7 +84,7 @@ class Newest(Matches):
         self._recalled_to = None if order.complete else order.candidates[-1].key
         return True
 
-    def _lengthen(self, order: _Order) -> None:
+    def _lengthen(self, order: Order) -> None:
         complete = not self.undated and not self._unplaced
         # The server sorts a message whose date we cannot read where its key would not put it.
         if self.ready != sorted(self.ready, reverse=True) or (not complete and self.ready[-1].key.received == 0):
@@ -96,7 +96,7 @@ class Newest(Matches):
     def _under_cursor(self, candidates: list[Candidate]) -> list[Candidate]:
         return [each for each in candidates if each.key < self._cursor] if self._cursor else candidates.copy()
 
-    def _remember(self, order: _Order) -> None:
+    def _remember(self, order: Order) -> None:
         self._order = order
         if len(order.candidates) > _REMEMBERED:
             self._order, order = None, order._replace(candidates=order.candidates[:_REMEMBERED], complete=False)

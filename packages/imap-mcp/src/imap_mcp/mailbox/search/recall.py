@@ -25,7 +25,7 @@ _UNSETTLED_UIDS = 200
 _PERIOD = 32 * DAY
 
 
-class _Hits(NamedTuple):
+class KnownHits(NamedTuple):
     validity: int
     #: A set of UIDs outside which nothing matches.
     within: Wire
@@ -82,4 +82,4 @@ def day_keys(since: float | None, before: float | None) -> list[Wire]:
 def _remember(view: View, memory: Memory, name: Hashable, uids: list[int]) -> None:
     if view.uid_next:
         settled = max(view.uid_next - _UNSETTLED_UIDS, 1)
-        memory.hits[name] = _Hits(view.validity, covering_set(uids, settled, share_bytes(view.connection)))
+        memory.hits[name] = KnownHits(view.validity, covering_set(uids, settled, share_bytes(view.connection)))

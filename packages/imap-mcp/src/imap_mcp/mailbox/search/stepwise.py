@@ -22,7 +22,7 @@ _FIRST_STEP = 16_000
 _MARGIN = 1.5
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     uid: int
     messages_above: int
     ceiling: Key
@@ -32,7 +32,7 @@ class Stepwise(Eager):
     def __init__(self, view: View, memory: Memory, query: Query) -> None:
         super().__init__(view, memory, query)
         #: The search has got to the first of these; with none, it has covered the folder.
-        self._steps: list[_Step] = []
+        self._steps: list[Step] = []
         self._last_placed: Key | None = None
 
     @staticmethod
@@ -73,7 +73,7 @@ class Stepwise(Eager):
         uids = Wire((",".join(filter(None, [lower, format_uids(hits)])),))
         self.undated = await self._search_for(wire("UID {} {}", uids, super()._criteria()))
 
-    async def _learn_steps(self) -> tuple[int, list[_Step]]:
+    async def _learn_steps(self) -> tuple[int, list[Step]]:
         by_date = await search(self.view, wire("ALL"), by_arrival=True)
         by_uid, above, marks = sorted(by_date), _FIRST_STEP, []
         while above * _MARGIN < len(by_uid):
@@ -85,7 +85,7 @@ class Stepwise(Eager):
         # Where UIDs are far from date order, a step would leave nothing placed.
         recent = set(by_date[-_FIRST_STEP // 2 :])
         steps = [
-            _Step(uid, above, Key(dates[top], top)) for uid, above, top in marks if dates.get(top) and top not in recent
+            Step(uid, above, Key(dates[top], top)) for uid, above, top in marks if dates.get(top) and top not in recent
         ]
         self._memory.steps[self.view.folder] = self.view.validity, steps
         return self.view.validity, steps
