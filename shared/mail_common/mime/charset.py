@@ -1,4 +1,4 @@
-"""Bytes become text here and nowhere else: webencodings knows the labels, and chardet guesses where there is none."""
+"""Bytes become text here and nowhere else: webencodings knows the labels, and turbohtml guesses where there is none."""
 
 import codecs
 import re
@@ -27,14 +27,21 @@ _MAIL_CODECS = {
     "gbk": "gb18030",
     "cp949": "cp949",
 }
-# Guessing these would spoil more Western text than it saved.
-_RARE = (*(f"iso8859-{number}" for number in (3, 4, 10, 13, 14, 15, 16)), "johab")
+# What says nothing of a text's language, and misleads the guesser: "£50" would become the Polish "Ł50".
+_NO_EVIDENCE = re.compile(
+    rb"""[\x80-\xff] (?<![\x80-\xff].)  # A sign
+      (?: [\x80-\xff]? (?=\d)  # before a figure,
+        | (?<![A-Za-z].) (?![A-Za-z\x80-\xff])  # by itself,
+        | (?<![A-Za-z].) (?<=[\xb0\xb5]) (?=[A-Za-z]) )  # or for degree or micro before a unit.
+    | < (?=(?i:meta))  # A tag that names a charset, which text may merely quote.
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def to_text(data: bytes, label: str | None = None) -> str:
     """Decode `data` as a mail program would show it. Never raises, and gives no lone surrogates."""
-    # ISO-2022-JP and UTF-16 can be all ASCII too, with escapes and zeros.
-    if not label and data.isascii() and 0x1B not in data and 0 not in data:
+    if not label and data.isascii() and 0x1B not in data:  # ISO-2022-JP is all ASCII too, with escapes.
         return data.decode()
     label = (label or "").strip().lower()
     if label in _MAIL_CODECS:
@@ -48,13 +55,12 @@ def to_text(data: bytes, label: str | None = None) -> str:
 
 
 def _guess(data: bytes) -> str | None:
-    """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of chardet's models."""
-    if b"\x1b$" not in data and b"\0" not in data:
+    """The codec of unlabelled bytes, or None for UTF-8, which spares most mail the loading of the guesser."""
+    if b"\x1b$" not in data:
         with suppress(UnicodeDecodeError):
             # Text may be cut within a character, but after nothing except ASCII that is rather the end of "café".
             codecs.utf_8_decode(data, "strict", data[:-3].isascii())
             return None
-    import chardet
+    from turbohtml.detect import detect  # Firefox's guesser
 
-    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-    return chardet.detect(data, encoding_era=era, exclude_encodings=_RARE, prefer_superset=True)["encoding"]
+    return detect(_NO_EVIDENCE.sub(b" ", data)).codec

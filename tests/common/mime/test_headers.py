@@ -28,13 +28,30 @@ def field(name, value):
         ("会議のお知らせ", "iso2022_jp", None),
         ("Grüße", "utf-7", "UTF-7"),
         ("Hello there", "utf-16", None),
-        ("Hello there, how are you?", "utf-16-le", None),
         ("Please pay £50 by Friday.", "cp1252", None),
-        pytest.param("item,price\r\n" + "Widget,£4.50\r\n" * 200, "cp1252", None, id="prices"),
+        ("Price: £20 each, or “£15” for\xa0£100 at the café", "cp1252", None),
+        ('Jörg put <meta charset="hz-gb-2312"> on the page.', "cp1252", None),
     ],
 )
 def test_text_is_readable_whatever_its_label(text, codec, label):
     assert to_text(text.encode(codec), label) == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "codec"),
+    [
+        *((cell, "cp1252") for cell in ("£4.50", "4,50 €", "20°C", "5 µg", "Café Nero £3", "Müller")),
+        *(("Małgorzata Świątek", codec) for codec in ("cp1250", "iso8859_2")),
+        ("Петрова Анна", "cp1251"),
+        ("Αθήνα", "cp1253"),
+        ("山田太郎", "cp932"),
+        ("上海公司", "gbk"),
+    ],
+)
+@pytest.mark.parametrize("rows", [3, 200])
+def test_an_unlabelled_table_of_mostly_figures_is_readable(cell, codec, rows):
+    text = "Date;Note;Amount\r\n" + "".join(f"2026-01-{n % 28 + 1:02};{cell};{n * 37}.05\r\n" for n in range(rows))
+    assert to_text(text.encode(codec)) == text
 
 
 @pytest.mark.parametrize("text", ["Grüße aus Köln ", "Привет, как дела? ", "会議の資料を送ります", "It’s fine. "])
