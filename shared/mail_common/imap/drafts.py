@@ -1,6 +1,7 @@
 """Drafts on the server, as both servers need them: finding one by its id, its sent mark, and storing a message."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ..errors import MailError
@@ -23,6 +24,8 @@ ANSWERED = "\\Answered"
 
 #: The FETCH item that `message_ids_of` reads.
 ID_FIELD = "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]"
+# About 2 MB of a message are downloaded and compared at a time.
+_COMPARED_BLOCKS = 36
 
 
 class StoredDraft(NamedTuple):
@@ -99,23 +102,36 @@ async def append(
         if not replies.refusal and (copy := await _checked_copy(connection, folder, message, source, replies, above)):
             return copy
     replies = (await connection.run(wire("{} {}", start, message))).require("store the message")
-    return _announced(replies) or max(await _namesakes(connection, folder, message, above), default=None)
+    return _announced(replies) or await _unannounced(connection, folder, message, above)
 
 
 async def whole_among(
     connection: Connection, folder: Folder, found: Collection[Stored], message: MessageData, source: Original | None
 ) -> Stored | None:
-    """Which of the messages under its Message-ID is the result of an `append`. Spoilt copies are removed."""
-    if not (source and catenation(connection, message, source)):
-        return max(found, default=None)
+    """Which of the messages under its Message-ID is the result of an `append`. Spoilt copies are removed.
+
+    Other programs save their versions under that id too, so only the very same bytes count.
+    """
+    copied_from = source if source and catenation(connection, message, source) else None
     for stored in sorted(found, reverse=True):
         view = View(connection, folder, writable=True, validity=stored.validity)
-        verdict = await examine_copy(view, stored.uid, message, source)
-        if verdict is Verdict.WHOLE:
+        if await has_bytes(view, stored.uid, message):
             return stored
-        if verdict is Verdict.SPOILT:
+        if copied_from and await examine_copy(view, stored.uid, message, copied_from) is Verdict.SPOILT:
             await remove_only(view, [stored.uid])
     return None
+
+
+async def has_bytes(view: View, uid: int, message: MessageData) -> bool:
+    """Whether what is stored under the UID is `message`, byte for byte."""
+    blocks, at, beyond = iter(message), 0, b""
+    while expected := b"".join(islice(blocks, _COMPARED_BLOCKS)):
+        # One byte more shows whether it ends here. Some servers only estimate RFC822.SIZE.
+        items = (await view.fetch([uid], wire("BODY.PEEK[]<{}.{}>", at, len(expected) + 1))).get(uid, {})
+        if not (isinstance(fetched := items.get("BODY[]"), bytes) and fetched.startswith(expected)):
+            return False
+        at, beyond = at + len(expected), fetched[len(expected) :]
+    return not beyond
 
 
 async def _checked_copy(
@@ -143,6 +159,17 @@ def _announced(replies: Replies) -> Stored | None:
         if number(validity) and number(uid):
             return Stored(int(validity), int(uid))
     return None
+
+
+async def _unannounced(connection: Connection, folder: Folder, message: MessageData, above: int) -> Stored | None:
+    """Where an upload went that the server took. A lone candidate is not compared, since some servers rewrite mail."""
+    found = await _namesakes(connection, folder, message, above)
+    if len(found) == 1:
+        return found.pop()
+    try:
+        return await whole_among(connection, folder, found, message, None)
+    except MailError:
+        return None
 
 
 async def _namesakes(connection: Connection, folder: Folder, message: MessageData, above: int) -> set[Stored]:

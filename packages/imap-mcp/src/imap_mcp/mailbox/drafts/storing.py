@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._shared.errors import MailError
 from ..._shared.imap.catenate import Original
 from ..._shared.imap.connection import Connection, ConnectionLost
-from ..._shared.imap.drafts import Stored, append, find_messages, whole_among
+from ..._shared.imap.drafts import Stored, append, find_messages, has_bytes, whole_among
 from ..._shared.imap.removal import remove_only
 from ..._shared.imap.view import View
 from ..._shared.mime.headers import Headers
@@ -82,6 +82,8 @@ async def _recover(account: Account, version: Version, lost: ConnectionLost) -> 
         for pause in (0, _SETTLE_SECONDS):
             await asyncio.sleep(pause)
             if found := await look_for(account, message_id, above):
+                if not version.source:  # A new draft's Message-ID is ours alone, however the server rewrites it.
+                    return max(found)
                 if whole := await _whole_among(account, found, version):
                     return whole
                 above = max(found).uid  # What is left of these is another program's.
@@ -95,7 +97,7 @@ async def _recover(account: Account, version: Version, lost: ConnectionLost) -> 
     except _Unanswered as again:
         raise _unknown(again.lost) from None
     if stored:
-        await _remove_twins(account, stored, message_id, above)
+        await _remove_twins(account, stored, version, above)
     return stored
 
 
@@ -105,14 +107,15 @@ async def _whole_among(account: Account, found: set[Stored], version: Version) -
         return await whole_among(connection, folder, found, version.data, version.source)
 
 
-async def _remove_twins(account: Account, kept: Stored, message_id: str, above: int) -> None:
+async def _remove_twins(account: Account, kept: Stored, version: Version, above: int) -> None:
     """In case the first attempt was filed after all. The draft is safe by now, so a failure here is passed over."""
     with suppress(MailError):
-        found = await look_for(account, message_id, above)
-        if kept in found and (twins := [each.uid for each in found - {kept}]):
+        found = await look_for(account, version.message_id, above)
+        if kept in found and (others := [each.uid for each in found - {kept}]):
             async with account.writing() as connection:
                 folder = await drafts_folder(account, connection)
-                await remove_only(View(connection, folder, writable=True, validity=kept.validity), twins)
+                view = View(connection, folder, writable=True, validity=kept.validity)
+                await remove_only(view, [uid for uid in others if await has_bytes(view, uid, version.data)])
 
 
 def _unknown(lost: ConnectionLost) -> MailError:
