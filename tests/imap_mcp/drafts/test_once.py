@@ -149,3 +149,22 @@ async def test_a_first_append_that_is_filed_late_is_removed(account, writer, rel
         made = await agent.call("create_draft", body="Hi")
         assert await listed_id(agent) == made["draftId"]
     assert len(handed) == 2 and account.uids("Drafts") == [2]
+
+
+async def test_the_old_version_goes_over_a_connection_that_opened_drafts_before_it_came(account, writer, relay):
+    save_as_owner(account, flags=["$Submitted"], message_id="<sent@example.com>", body="Sent")
+    async with writer(account.via(line := relay())) as agent:
+        sent_id, fetched = await listed_id(agent), line.stall_on("Fetch completed", side="server")
+        refused = asyncio.create_task(agent.error("update_draft", draftId=sent_id, body="Again"))
+        await fetched.reached()
+        save_as_owner(account, message_id="<rent@example.com>")
+        uploading, uploaded = line.stall_on(" APPEND "), line.stall_on("APPENDUID", side="server")
+        editing = asyncio.create_task(agent.call("update_draft", draftId=await listed_id(agent), body="Other"))
+        await uploading.reached()
+        line.resume()
+        await asyncio.gather(refused, uploaded.reached())
+        cut = line.cut_on("UID MOVE")  # The second try gets the refused call's connection.
+        line.resume()
+        await editing
+    assert (cut.hits, line.connections) == (1, 2)
+    assert [text_of(each).strip() for each in drafts(account)] == ["Sent", "Other"]
