@@ -4,6 +4,7 @@ import pytest
 
 from imap_mcp.mailbox.conversations import awaiting
 from tests.support.builder import mail
+from tests.support.providers import IMITATIONS
 
 SAM, ANNA = "Sam Rivera <sam@example.com>", "Anna Berg <anna@example.org>"
 
@@ -114,3 +115,13 @@ async def test_of_too_much_mail_what_names_ours_is_read_first(account, connect, 
 async def test_without_a_sent_folder_it_is_an_error_not_an_empty_list(account, connect):
     async with connect("imap", account.env(ALLOWED_MAILBOXES="Inbox")) as agent:
         assert "mailbox_not_found" in await agent.error("list_awaiting_reply")
+
+
+@pytest.mark.parametrize("scanned", [5000, 0], ids=["all read", "narrowed by the server"])
+async def test_a_late_index_brings_in_no_mail_from_before_ours(dovecot, relay, connect, monkeypatch, scanned):
+    monkeypatch.setattr(awaiting, "SCANNED_MESSAGES", scanned)
+    account = IMITATIONS["GMX"].account(dovecot, relay())
+    answer(account, 60, "sent again")
+    send(account, 5, "sent again")
+    async with connect("imap", account.env(USER=account.address)) as agent:
+        assert subjects(await agent.call("list_awaiting_reply")) == ["sent again"]

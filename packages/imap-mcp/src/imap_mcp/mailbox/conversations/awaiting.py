@@ -119,7 +119,7 @@ async def _mail_since(sweep: Sweep, sent: list[Summary]) -> tuple[Hits, bool]:
         wide_colon = [wire("SUBJECT {}", "：")] if searches_unicode_at_once(sweep.connection) else []
         may_count = [*map(wire, _MAY_COUNT), *wide_colon]
         hits = await ascii_if_refused(may_count, lambda keys: search(wire("UNDELETED {}", any_of(keys))))
-        hits = merged(hits, await sweep.unindexed())
+        hits = merged(hits, await sweep.unindexed(first))
     if size_of(hits) <= AWAITING_ANSWERS:
         return hits, True
     likeliest = latest(await search(wire("UNDELETED {}", _naming_any(sent))), AWAITING_ANSWERS)

@@ -13,7 +13,7 @@ from ..._shared.imap.wire import Wire, join, wire
 from ..memory import Memory
 from ..messages.summaries import Summary, fetch_summaries, is_refusal
 from ..search.commands import alternatives_of, indexes_late, unindexed
-from ..search.recall import search_headers
+from ..search.recall import day_keys, search_headers
 from ..search.scope import in_each, in_portions, unopened_note
 
 T = TypeVar("T")
@@ -53,11 +53,11 @@ class Sweep:
         """
         return await ascii_if_refused(keys, partial(self._holding, within or {}))
 
-    async def unindexed(self) -> Hits:
+    async def unindexed(self, since: float | None = None) -> Hits:
         """After a search for words, the mail that it may have missed."""
         if not indexes_late(self.connection):
             return {}
-        return await self.search(lambda view: unindexed(view, wire("UNDELETED")))
+        return await self.search(lambda view: unindexed(view, join([*day_keys(since, None), wire("UNDELETED")])))
 
     async def read(self, hits: Hits, headers: Iterable[str], make: Callable[[Summary], T]) -> AsyncIterator[list[T]]:
         """What `make` makes of each message that is still there and not flagged \\Deleted, a portion at a time."""
