@@ -60,7 +60,7 @@ def _several(name, kind, default, help):
 @_several("--jobs", click.Choice(list(JOBS)), "", "Only these jobs.")
 @_several("--sizes", click.IntRange(1000), "1000,100000", "Messages in the inbox.")
 @click.option(
-    "--repeats", type=click.IntRange(1), help="Timed repeats of a job.  [default: race 7, floor 3 to 21, wide 3]"
+    "--repeats", type=click.IntRange(1), help="Timed repeats of a job.  [default: race 7, floor 3 to 99, wide 3]"
 )
 @_several("--shapes", click.Choice(wide.SHAPES), ",".join(wide.SHAPES), "wide: the accounts to run on.")
 @_several("--delays", click.IntRange(0), f"0,{RTT_MS},150", "wide: round trips, in ms.")

@@ -1,7 +1,7 @@
 """The settings that both servers have, read from environment variables. Each description is a row of the manual."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
@@ -26,6 +26,9 @@ from .values import (
     Url,
     is_address,
 )
+
+if TYPE_CHECKING:
+    from ..mime.writing.files import FilePolicy
 
 _EXPECTED = {
     "bool_parsing": "must be true or false",
@@ -156,6 +159,12 @@ class Settings(BaseModel):
         """The account's addresses, the main one first."""
         own = self.from_ or (Mailbox("", self.user) if self.user and is_address(self.user) else None)
         return (own, *self.aliases) if own else self.aliases
+
+    @property
+    def file_policy(self) -> "FilePolicy":
+        from ..mime.writing.files import FilePolicy  # Only writing mail needs it.
+
+        return FilePolicy(self.attachment_dir, self.attachment_types, self.max_attachment_bytes, self.variable(""))
 
 
 def _typed(field: str, value: str) -> str:

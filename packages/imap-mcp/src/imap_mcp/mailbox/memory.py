@@ -9,6 +9,7 @@ from .._shared.imap.folders import Folder
 from .._shared.imap.view import View
 
 if TYPE_CHECKING:  # Each of these modules uses this one.
+    from .conversations.contacts import Sighting
     from .messages.summaries import Facts
     from .search.newest import Order
     from .search.recall import KnownHits
@@ -47,7 +48,7 @@ class Memory:
         #: Where the hits of earlier searches lie.
         self.hits: TTLCache[Hashable, KnownHits] = TTLCache(_SEARCHES, _SEARCH_SECONDS)
         #: Who is on the latest mail, as of the last search for a contact.
-        self.people: dict[tuple[Folder, int], Any] = {}
+        self.people: dict[tuple[Folder, int], dict[int, Sighting]] = {}
         self._extents: LRUCache[Folder, Extent] = LRUCache(_SEARCHES)
         self._texts: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_TEXT_CHARS, getsizeof=lambda entry: entry[1])
         #: Whether a call is waiting in IDLE.

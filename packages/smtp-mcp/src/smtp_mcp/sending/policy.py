@@ -16,7 +16,7 @@ from .._shared.mime.writing.addresses import (
     parse_recipients,
     salvage_addresses,
 )
-from .._shared.mime.writing.files import Attachment, FilePolicy, check_file, load_files, too_large
+from .._shared.mime.writing.files import Attachment, check_file, load_files, too_large
 from .._shared.mime.writing.prepared import Prepared
 from .._shared.serving.arguments import Arguments
 from ..settings import SmtpSettings
@@ -55,9 +55,7 @@ class Policy:
         self._settings = settings
         self.allowlist = Allowlist(settings.allowed_recipients)
         self.identities = _identities(settings)
-        self._files = FilePolicy(
-            settings.attachment_dir, settings.attachment_types, settings.max_attachment_bytes, settings.variable("")
-        )
+        self._files = settings.file_policy
 
     def mail(self, args: MailArguments) -> Outgoing:
         """Reads files and parses HTML, so call it in a thread."""

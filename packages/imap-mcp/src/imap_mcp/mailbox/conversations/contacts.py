@@ -59,14 +59,14 @@ class _Cast(NamedTuple):
     people: dict[str, Mailbox]
 
 
-class _Sighting(NamedTuple):
+class Sighting(NamedTuple):
     cast: _Cast
     #: Equal for the copies of one message.
     identity: int
     written: datetime
 
 
-_Sightings = dict[Folder, dict[int, _Sighting]]
+_Sightings = dict[Folder, dict[int, Sighting]]
 
 
 async def find_people(account: Account, connection: Connection, query: str) -> tuple[list[Person], str]:
@@ -112,14 +112,14 @@ async def _read(sweep: Sweep, hits: Hits, seen: _Sightings) -> None:
             seen[place.folder][place.uid] = sighting
 
 
-def _sighting(cast_of: Callable[..., _Cast], summary: Summary) -> tuple[Place, _Sighting]:
+def _sighting(cast_of: Callable[..., _Cast], summary: Summary) -> tuple[Place, Sighting]:
     place, _, facts = summary
     headers = facts.headers
     cast = cast_of(
         headers.raw("From"), headers.raw("To"), *(each for name in _RECIPIENTS for each in headers.all(name))
     )
     identity = hash((cast.sender, facts.gmail_id or headers.raw("Message-ID") or place))
-    return place, _Sighting(cast, identity, written_at(headers, facts.received))
+    return place, Sighting(cast, identity, written_at(headers, facts.received))
 
 
 def _cast(sender: str, to: str, *recipients: str) -> _Cast:

@@ -17,7 +17,7 @@ from ...settings import ImapSettings
 from ..account import Account
 from ..messages.download import download_one, message_not_found
 from .content import own_files
-from .policy import file_policy, identities
+from .policy import identities
 from .quoting import quotable
 from .sketch import Sketch
 from .worker import in_worker
@@ -68,7 +68,7 @@ def _forward(settings: ImapSettings, raw: bytes, left_out: Sequence[str]) -> Mai
     found = dict(_files(raw, fetched, original))
     gone = parts_named({part_id: file.filename for part_id, file in found.items()}, left_out, "original")
     files = [file for part, file in found.items() if part not in gone and not file.content_type.endswith(_SIGNATURES)]
-    _check_files(file_policy(settings), files)
+    _check_files(settings.file_policy, files)
     return forward(original.headers, quotable(original), identities(settings), files)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..._shared.mime.writing.addresses import Address, salvage_addresses
-from ..._shared.mime.writing.files import Attachment, FilePolicy, load_files
+from ..._shared.mime.writing.files import Attachment, load_files
 from ...settings import ImapSettings
 
 
@@ -11,10 +11,5 @@ def identities(settings: ImapSettings) -> tuple[Address, ...]:
     return salvage_addresses(settings.identities)
 
 
-def file_policy(settings: ImapSettings) -> FilePolicy:
-    prefix = settings.variable("")
-    return FilePolicy(settings.attachment_dir, settings.attachment_types, settings.max_attachment_bytes, prefix)
-
-
 def local_files(settings: ImapSettings, names: Iterable[str] | None) -> tuple[Attachment, ...]:
-    return load_files(file_policy(settings), names, settings.max_message_bytes)
+    return load_files(settings.file_policy, names, settings.max_message_bytes)
