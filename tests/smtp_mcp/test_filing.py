@@ -34,3 +34,13 @@ async def test_a_draft_is_marked_over_a_connection_that_opened_drafts_before_it_
         receipt = await call
     assert "warning" not in receipt
     assert account.flags(2, "Drafts") == {"\\Answered"}
+
+
+async def test_a_copy_that_the_server_rewrote_is_found_after_a_cut(connect, smtp_server, account, relay):
+    line = relay()
+    line.rewrite("^Subject:", "SUBJECT:", side="client")
+    line.cut_on("APPENDUID", side="server")
+    async with connect("smtp", sending(smtp_server, account.via(line))) as agent:
+        receipt = await agent.call("send_mail", to=["anna@example.org"], subject="Lunch", body="At noon?")
+    assert receipt["sent_copy"]["status"] == "filed"
+    assert len(live(account, "Sent")) == 1

@@ -29,14 +29,14 @@ _MAIL_CODECS = {
 }
 # What says nothing of a text's language, and misleads the guesser: "£50" would become the Polish "Ł50".
 _NO_EVIDENCE = re.compile(
-    rb"""[\x80-\xff] (?<![\x80-\xff].)  # A sign
-      (?: [\x80-\xff]? (?=\d)  # before a figure,
-        | (?<![A-Za-z].) (?![A-Za-z\x80-\xff])  # by itself,
-        | (?<![A-Za-z].) (?<=[\xb0\xb5]) (?=[A-Za-z]) )  # or for degree or micro before a unit.
-    | < (?=(?i:meta))  # A tag that names a charset, which text may merely quote.
+    rb"""(?<![\x80-\xff]) [\x91-\xa0]? [\xa3\xa5] (?=\d)  # A pound or yen sign before a figure
+    | (?<![A-Za-z\x80-\xff]) (?: [\xa1-\xbf] (?![A-Za-z\x80-\xff]) | \xb0[CF]\b | \xb5[gmls]\b )  # A lone sign, a unit
+    | < (?=(?i:meta))  # A tag that names a charset, which text may merely quote
     """,
-    re.VERBOSE | re.DOTALL,
+    re.VERBOSE,
 )
+# Guessing these would spoil more Western text than it saved.
+_RARE = frozenset({"ibm866", "iso-8859-4"})
 
 
 def to_text(data: bytes, label: str | None = None) -> str:
@@ -61,6 +61,6 @@ def _guess(data: bytes) -> str | None:
             # Text may be cut within a character, but after nothing except ASCII that is rather the end of "café".
             codecs.utf_8_decode(data, "strict", data[:-3].isascii())
             return None
-    from turbohtml.detect import detect  # Firefox's guesser
+    from turbohtml.detect import Detection, detect  # Firefox's guesser
 
-    return detect(_NO_EVIDENCE.sub(b" ", data)).codec
+    return detect(_NO_EVIDENCE.sub(b" ", data), Detection(excluded=_RARE)).codec

@@ -15,7 +15,7 @@ __all__ = ["BLANK_LINE", "Headers", "Mailbox", "format_addresses"]
 
 BLANK_LINE = re.compile(rb"\n\r?\n")
 _MESSAGE_ID = re.compile(r"<([^<>]*+)>|\([^()]*+\)|([^\s<>(),]++)")
-_ZONE_NAME = re.compile(r"([:.]\d\d?+(?: \d{4})?) ?(?:(?:GMT|UTC?) ?([+-])(\d\d?):?(\d\d)?|([A-Z]{3,4}))\b")
+_ZONE_NAME = re.compile(r"([:.]\d\d?+(?: \d{2,4})?) ?(?:(?:GMT|UTC?) ?([+-])(\d\d?):?(\d\d)?|([A-Z]{3,4}))\b")
 # Names that Python does not know and that mean one thing only.
 _ZONES = {"CET": 1, "MET": 1, "BST": 1, "CEST": 2, "MEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9}
 

@@ -28,6 +28,7 @@ def field(name, value):
         ("会議のお知らせ", "iso2022_jp", None),
         ("Grüße", "utf-7", "UTF-7"),
         ("Hello there", "utf-16", None),
+        ("2027-01-04\tMüller\t50 €", "utf-16", None),
         ("Please pay £50 by Friday.", "cp1252", None),
         ("Price: £20 each, or “£15” for\xa0£100 at the café", "cp1252", None),
         ('Jörg put <meta charset="hz-gb-2312"> on the page.', "cp1252", None),
@@ -40,12 +41,17 @@ def test_text_is_readable_whatever_its_label(text, codec, label):
 @pytest.mark.parametrize(
     ("cell", "codec"),
     [
-        *((cell, "cp1252") for cell in ("£4.50", "4,50 €", "20°C", "5 µg", "Café Nero £3", "Müller")),
+        *(
+            (cell, "cp1252")
+            for cell in ("£4.50", "4,50 €", "1\xa0200,00\xa0€", "20°C", "5 µg", "Café Nero £3", "Müller")
+        ),
         *(("Małgorzata Świątek", codec) for codec in ("cp1250", "iso8859_2")),
         ("Петрова Анна", "cp1251"),
         ("Αθήνα", "cp1253"),
         ("山田太郎", "cp932"),
         ("上海公司", "gbk"),
+        ("会議 2027年1月4日", "cp932"),
+        ("会议 2027年1月4日", "gbk"),
     ],
 )
 @pytest.mark.parametrize("rows", [3, 200])
@@ -114,6 +120,7 @@ def test_a_name_cannot_pass_for_an_address():
         ("3 Mar 26 09:05 CEST", "2026-03-03T09:05:00+02:00"),
         ("3 MAR 2026 09:05:00 CET", "2026-03-03T09:05:00+01:00"),
         ("Tue Mar 3 09:05:00 2026 GMT+2", "2026-03-03T09:05:00+02:00"),
+        ("Tue Mar 3 09:05:00 26 CET", "2026-03-03T09:05:00+01:00"),
         ("3 Mar 2026 09.05.00 JST", "2026-03-03T09:05:00+09:00"),
         ("2026-03-03T09:05:00", "2026-03-03T09:05:00+00:00"),
         ("31 Feb 2026 09:05:00 +0100", None),

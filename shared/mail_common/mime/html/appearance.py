@@ -10,8 +10,8 @@ Looks = tuple[Look, ...]
 Declarations = tuple[css.Declaration, ...]
 Pairs = tuple[tuple[str, str], ...]
 
-# What is kept grows with the markup that it came from, so a gallery is given up after this much.
-_KEPT_MARKUP_CHARS = 50_000
+# Roughly what an appearance takes, and what all that are kept for later documents may.
+_APPEARANCE_BYTES, _VARIABLE_BYTES, _KEPT_BYTES = 1500, 100, 500_000
 
 
 class Element(NamedTuple):
@@ -45,10 +45,10 @@ class Gallery:
     """The appearances that have been worked out for one kind of page, as a tree from `page` down."""
 
     def __init__(self, screens: int, quirks: bool) -> None:
-        self._quirks = quirks
+        self._kind, self._quirks = (screens, quirks), quirks
+        self._bytes = 0
         self._below: dict[Looks, dict[object, Appearance]] = {}
         self.page = self._summed_up((Look(),) * screens, ())
-        self.markup_chars = 0
 
     def of_element(self, parent: Looks, element: Element) -> Appearance:
         inline, attributes = css.declarations(element.style), dict(element.attributes)
@@ -62,7 +62,15 @@ class Gallery:
             inputs.append((ordered, inherited, quirks))
             alike = looks and inputs[0] == inputs[-1]
             looks.append(looks[0] if alike else look_of(inherited, element.tag, attributes, ordered, quirks=quirks))
+        self._count(element, looks)
         return self._summed_up(tuple(looks), inputs[0][0])
+
+    def _count(self, element: Element, looks: list[Look]) -> None:
+        """A gallery that has grown large serves the documents that have it, and no later ones."""
+        written = 20 * len(element.style) + len(element.tag) + sum(len(value) for _, value in element.attributes)
+        self._bytes += _APPEARANCE_BYTES + written + _VARIABLE_BYTES * len(looks[0].variables)
+        if self._bytes > _KEPT_BYTES and _kept.get(self._kind) is self:
+            _kept.pop(self._kind, None)
 
     def _summed_up(self, looks: Looks, declarations: Declarations) -> Appearance:
         gone, concealed = all(look.gone for look in looks), all(look.concealed for look in looks)
@@ -75,13 +83,6 @@ class Gallery:
 _kept: dict[tuple[int, bool], Gallery] = {}
 
 
-def gallery_for(screens: int, quirks: bool, markup_chars: int) -> Gallery:
-    """Mail programs use the same few styles in every message, so short documents share a gallery."""
-    kind = screens, quirks
-    gallery = _kept.get(kind)
-    if gallery is None or gallery.markup_chars + markup_chars > _KEPT_MARKUP_CHARS:
-        gallery = Gallery(screens, quirks)
-        if markup_chars <= _KEPT_MARKUP_CHARS:
-            _kept[kind] = gallery
-    gallery.markup_chars += markup_chars
-    return gallery
+def shared_gallery(screens: int, quirks: bool) -> Gallery:
+    """For documents without style sheets. Mail programs use the same few styles in every message."""
+    return _kept.get((screens, quirks)) or _kept.setdefault((screens, quirks), Gallery(screens, quirks))

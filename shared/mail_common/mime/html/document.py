@@ -9,15 +9,13 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from ..charset import SURROGATE
 from ..scripts import UNSPACED
 from . import cascade, css, visibility
-from .appearance import Appearance, Declarations, Element, Pairs, gallery_for
+from .appearance import Appearance, Declarations, Element, Gallery, Pairs, shared_gallery
 from .nesting import flatten, names, parsable_length
 
 Attributes = Mapping[str, str | None]
 
 # Their content is code or a label for the window, and no part of the message.
 NOT_TEXT = names("script style title")
-# However so little markup is written, parsing it costs less than the limits allow, so it needs no scan.
-_HARMLESS_TAGS, _HARMLESS_CHARS = 100, 4000
 _DOCTYPE = re.compile(r"[\s\ufeff]*+(?>(?:<\?[^>]*+>|<!--(?>.*?-->))\s*+)*+<!doctype\s+html([^>]*+)>", re.I | re.S)
 _OLD_DOCTYPE = re.compile(r"dtd (?:w3 )?html [23]|html 4\.0 |html 4\.01 (?:transitional|frameset)//en\W*$", re.I)
 _LOOK_ATTRIBUTES = visibility.ATTRIBUTES - {"href"}
@@ -39,12 +37,12 @@ class Visitor(Protocol):
 class Document:
     """Parses in linear time whatever it is given. Text counts as hidden only if it is on all of `screens`."""
 
-    def __init__(self, html: str, screens: tuple[int, ...] = css.SCREENS, share: float = 1) -> None:
-        """`share` is its part of the limits on work."""
+    def __init__(
+        self, html: str, screens: tuple[int, ...] = css.SCREENS, *, share: float = 1, harmless: bool = False
+    ) -> None:
+        """`share` is its part of the limits on work. Markup that is known to be `harmless` is parsed unchecked."""
         # Half a surrogate pair cannot reach the parser. Large markup is copied only if it has one.
         html = html if html.isascii() else SURROGATE.sub("?", html).removeprefix("\ufeff")
-        tags = html.count("<")
-        harmless = share == 1 and tags <= _HARMLESS_TAGS and len(html) <= _HARMLESS_CHARS
         length = len(html) if harmless else parsable_length(html, share)
         # The markup past the limits on nesting, which is not in the tree.
         self.rest = html[length:]
@@ -53,13 +51,11 @@ class Document:
         self.quirks = not doctype or bool(_OLD_DOCTYPE.search(doctype[1][:200]))
         self.styles_skipped = False
         try:
-            self._rules, self._matched = cascade.match_rules(self.tree, tags // 2, share)
+            self._rules, self._matched = cascade.match_rules(self.tree, html.count("<") // 2, share)
         except cascade.TooCostlyError:
             self._rules, self._matched, self.styles_skipped = [], {}, True
         self._screens = screens
-        self._gallery = gallery_for(len(screens), self.quirks, length)
-        # The numbers of matched rules mean nothing to another document that shares the gallery.
-        self._own = object()
+        self._gallery = (Gallery if self._matched else shared_gallery)(len(screens), self.quirks)
 
     def walk(self, visitor: Visitor) -> None:
         """Show `visitor` the tree in reading order. There is no recursion, so depth costs no stack."""
@@ -97,7 +93,7 @@ class Document:
         old: Pairs = (("href", ""),) if "href" in attributes else ()
         if not _LOOK_ATTRIBUTES.isdisjoint(attributes):
             old += tuple((name, value or "") for name, value in attributes.items() if name in _LOOK_ATTRIBUTES)
-        key = (tag, style, old, matched, self._own) if matched else (tag, style, old) if style or old else tag
+        key = (tag, style, matched, old) if style or matched or old else tag
         if (known := parent.below.get(key)) is None:
             element = Element(tag, old, style, self._from_sheets(matched) if matched else ())
             known = parent.below[key] = self._gallery.of_element(parent.looks, element)

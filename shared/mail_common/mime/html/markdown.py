@@ -6,9 +6,11 @@ from ...limits import HTML_READ_CHARS, HTML_START_CHARS
 
 _CUT = f"[This HTML has over {HTML_READ_CHARS:,} characters. All after the first {HTML_START_CHARS:,} is left out.]"
 _FLAT = "[From here the HTML is too deeply nested, and is read as plain text. Hidden text may be among it.]"
-_UNSTYLED = "[The style sheets of this HTML are too large to apply. Hidden text may be among what is shown.]"
+_UNSTYLED = "[The style sheets of this HTML are too large to apply. Hidden text may be among what follows.]"
 #: What tells a reader how the text was got.
 READING_MARKS = (_FLAT, _UNSTYLED)
+# However so little markup is written, parsing it costs less than the limits allow.
+_HARMLESS_CHARS, _HARMLESS_TAGS = 4000, 100
 
 
 class Rendered(NamedTuple):
@@ -22,13 +24,13 @@ def to_markdown(html: str, *, full_links: bool = False, share: float = 1) -> Ren
     from .document import Document, plain_lines
     from .rendering import render
 
-    document = Document(html if len(html) <= HTML_READ_CHARS else html[:HTML_START_CHARS], share=share)
+    harmless = share == 1 and len(html) <= _HARMLESS_CHARS and html.count("<") <= _HARMLESS_TAGS
+    read = html if len(html) <= HTML_READ_CHARS else html[:HTML_START_CHARS]
+    document = Document(read, share=share, harmless=harmless)
     text, hidden = render(document, full_links=full_links)
-    parts = [text]
+    parts = [_UNSTYLED, text] if document.styles_skipped else [text]
     if document.rest:
         parts += [_FLAT, plain_lines(document.rest)]
-    if document.styles_skipped:
-        parts.append(_UNSTYLED)
     if len(html) > HTML_READ_CHARS:
         parts.append(_CUT)
     return Rendered("\n\n".join(filter(None, parts)), hidden)

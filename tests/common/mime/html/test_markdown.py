@@ -128,7 +128,7 @@ def test_sloppy_markup_is_not_taken_for_deep(row):
 
 def test_oversized_input_is_marked():
     assert to_markdown("a" * HTML_READ_CHARS + "Z").text.endswith("is left out.]")
-    assert to_markdown(f"<style>{' ' * STYLE_SHEET_CHARS}a{{}}</style>Hi").text.startswith("Hi\n\n[The style sheets")
+    assert to_markdown(f"<style>{' ' * STYLE_SHEET_CHARS}a{{}}</style>Hi").text.endswith("what follows.]\n\nHi")
 
 
 def test_no_word_is_lost_or_repeated_in_any_tangle_of_tags():

@@ -1,7 +1,7 @@
 import pytest
 
 from mail_common.errors import MailError
-from mail_common.limits import HTML_DEPTH, HTML_SEND_CHARS
+from mail_common.limits import HTML_ATTRIBUTES, HTML_DEPTH, HTML_SEND_CHARS
 from mail_common.mime.html import bleaching
 from mail_common.mime.html.sanitise import sanitise
 
@@ -71,8 +71,9 @@ def test_a_table_inside_a_paragraph_settles():
         "a" * (HTML_SEND_CHARS + 1),
         "<div>" * (HTML_DEPTH + 1),
         f"<style>p{{font-family:{'a' * 9000}}}</style>" + "<p>a" * 200,
+        f"<p {' '.join(f'a{number}' for number in range(HTML_ATTRIBUTES + 1))}>a",
     ],
-    ids=["long", "deep", "styles"],
+    ids=["long", "deep", "styles", "attributes"],
 )
 def test_past_the_limits_is_refused(html):
     with pytest.raises(MailError, match="html_refused"):

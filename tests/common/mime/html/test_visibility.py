@@ -2,6 +2,7 @@
 
 import pytest
 
+from mail_common.mime.html.appearance import shared_gallery
 from mail_common.mime.html.inspection import inspect
 from mail_common.mime.html.markdown import to_markdown
 from mail_common.mime.html.sanitise import sanitise
@@ -61,3 +62,17 @@ def test_hidden_words_split_by_tags_are_reported_whole():
 def test_the_rules_of_one_message_do_not_reach_the_next():
     for css, hidden in [("p{display:none}", PHRASE), ("p{color:navy}", ""), ("p{font-size:0}", PHRASE)]:
         assert to_markdown(sheet(css, f"<p>{PHRASE}</p>")).hidden == hidden
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div style='" + "".join(f"--v{n}:1;" for n in range(500)) + "'>",
+        "".join(f"<p style=top:{n}px>a" for n in range(500)),
+    ],
+    ids=["variables", "styles"],
+)
+def test_many_styles_are_not_kept_for_later_messages(html):
+    before = shared_gallery(2, True)
+    to_markdown(html + "".join(f"<p style=--x:{n}>a" for n in range(30)))
+    assert shared_gallery(2, True) is not before
