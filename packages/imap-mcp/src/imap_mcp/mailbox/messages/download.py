@@ -15,7 +15,8 @@ from .summaries import as_bytes, fetch_despite_structure, structure_of
 
 T = TypeVar("T")
 
-_START = "FLAGS RFC822.SIZE BODY.PEEK[]<0.65536>"
+START_BYTES = 65_536
+_START = f"FLAGS RFC822.SIZE BODY.PEEK[]<0.{START_BYTES}>"
 # Below this, handing work to a thread costs more than the work.
 INLINE_BYTES = 100_000
 _PORTION_MESSAGES = 50
@@ -75,10 +76,10 @@ def _portion(starts: dict[int, Download]) -> list[int]:
 
 async def _starts(view: View, uids: list[int]) -> dict[int, Download]:
     fetched = await fetch_despite_structure(view, uids, wire(f"{_START} BODYSTRUCTURE"), wire(_START), [])
-    return {uid: start for uid in uids if (start := start_of(fetched.get(uid, {})))}
+    return {uid: start for uid in uids if (start := _start_of(fetched.get(uid, {})))}
 
 
-def start_of(items: Items) -> Download | None:
+def _start_of(items: Items) -> Download | None:
     if not isinstance(head := items.get("BODY[]"), bytes):
         return None
     return Download(flags_of(items), Fetched(head, number(items.get("RFC822.SIZE")) or 2**20, structure_of(items)))
