@@ -75,7 +75,8 @@ def _join_spaced(text: str, script: str) -> str:
 
 
 def _read(text: str, scripts: list[str]) -> Passage:
-    for rarest, when, markup, becomes in rulebook().marks:
+    book = rulebook()
+    for rarest, when, markup, becomes in book.marks:
         if rarest in text and when in text:
             text = re.sub(markup, becomes, text)
     stretch = 1
@@ -88,7 +89,7 @@ def _read(text: str, scripts: list[str]) -> Passage:
         vocabulary(script).locate(words, places)
     if plain := places.pop("plain", 0):
         places.update({concept: place & ~plain for concept, place in places.items()})
-    for concept, pattern in rulebook().built:
+    for concept, pattern in book.built:
         if pattern.focus[0] in places and (found := pattern.find(places, stretch)):
             places[concept] |= found
     return Passage(places, stretch, words)

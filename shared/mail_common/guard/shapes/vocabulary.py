@@ -90,7 +90,8 @@ class Vocabulary(dict[str, _Word]):
             return _UNKNOWN
         if len(self) >= REMEMBERED_FORMS:
             self.clear()
-        known = self[word] = self._word(self._match(word) or self._match_respelt(word))
+        entries = self._match(word) or self._match_respelt(word)
+        known = self[word] = self._word(entries) if entries else _UNKNOWN
         return known
 
     def _word_matching(self, entries: tuple[str, ...]) -> _Word:
