@@ -115,7 +115,7 @@ def _read_batch(account: Account, full_links: bool, most_chars: int | None, batc
         partial(_content, most_chars),
     )
     found: list[Fields] = [{} for _ in messages]
-    # Each step for all messages before the next keeps the processor's caches warm, which saves a sixth.
+    # Each step for all messages before the next is quicker, since it keeps the processor's caches warm.
     for step in steps:
         for fields, message in zip(found, messages, strict=True):
             fields.update(step(message))
