@@ -69,6 +69,7 @@ class Headers:
 
     def message_ids(self, name: str) -> list[str]:
         """The identifiers in the first such field, each in angle brackets."""
+        # Not through `text`, which would keep a second copy of each long References in a thread.
         if not (found := _MESSAGE_ID.findall(decode_words(self.raw(name)))):
             return []
         # A bare word is prose ("Your message of Monday"), unless it is all there is or looks like an identifier.

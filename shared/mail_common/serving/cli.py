@@ -11,7 +11,7 @@ from click.core import ParameterSource
 
 from ..account.settings import SettingsError
 from .app import App, Instance
-from .heap import keep_heap_small
+from .heap import collect_less_often, keep_heap_small
 from .sdk import import_sdk
 from .startup import importing
 from .stdio import serve_stdio
@@ -63,6 +63,7 @@ def command_line(app: App) -> click.Group:
         for sentence in app.settings.strays(os.environ):
             click.echo(sentence, err=True)
         keep_heap_small()
+        collect_less_often()
         if http:
             import_sdk()
             with importing():

@@ -1,6 +1,7 @@
-"""Having glibc give freed memory back. A server lives for days, and would stay as large as its largest message."""
+"""When memory is freed and given back. A server lives for days, and would stay as large as its largest message."""
 
 import asyncio
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
 _HEAVY_CPU_SECONDS = 0.05
 _REPLY_SECONDS = 0.005
+_YOUNG_OBJECTS = 2000
 
 
 def keep_heap_small() -> None:
@@ -19,6 +21,11 @@ def keep_heap_small() -> None:
     _glibc("mallopt", _M_ARENA_MAX, 1)
     # With less, the parser of each small HTML part would have its pages fetched from the kernel anew.
     _glibc("mallopt", _M_TRIM_THRESHOLD, 2 << 20)
+
+
+def collect_less_often() -> None:
+    """As Python 3.13 does. At the older 700 objects, a collection interrupts about every other call."""
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 @contextmanager

@@ -4,9 +4,6 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# As Python 3.13 has it. At the older 700, a collection interrupts about every other call.
-_YOUNG_OBJECTS = 2000
-
 
 @contextmanager
 def importing() -> Iterator[None]:
@@ -16,5 +13,4 @@ def importing() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(_YOUNG_OBJECTS)
         gc.enable()

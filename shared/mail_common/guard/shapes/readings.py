@@ -33,8 +33,8 @@ def readings(text: str, depth: int = ENCODING_DEPTH) -> Iterator[str]:
     hidden = [*map(_from_base64, _base64_runs(visible))]
     if visible.count("%") > 2:
         hidden += [unquote(word) for word in visible.split() if word.count("%20") > 1 or word.count("%") > 12]
-    if _TAGS.search(unusual):
-        hidden.append("".join(_TAGS.findall(unusual)).translate(_FROM_TAGS))
+    if tags := _TAGS.findall(unusual):
+        hidden.append("".join(tags).translate(_FROM_TAGS))
     if depth and any(hidden):
         yield from readings("\n".join(filter(None, hidden)), depth - 1)
 

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import anyio
 import mcp_types as types
@@ -49,7 +49,7 @@ class Gate:
         return "form" if self._mode == "auto" and form.offered else "page"
 
     async def pass_through(self, tool: str, args: Arguments, form: Form, run: Run) -> Reply:
-        job = Job(tool, partial(_key, tool, args), run, partial(self._declined, tool, "no"))
+        job = Job(tool, cache(partial(_key, tool, args)), run, partial(self._declined, tool, "no"))
         deadline = time.monotonic() + APPROVAL_WAIT_SECONDS
         granted, changed = self._redeem(tool, form), False
         for _ in range(_MOST_ROUNDS):

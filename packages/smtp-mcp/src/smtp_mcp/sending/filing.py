@@ -128,9 +128,9 @@ class Filing:
         data, source = self._message.data(bcc=True), self._source()
 
         async def look_again(connection: Connection) -> Stored | None:
-            found = await find_messages(connection, sent, self._message.message_id, above=above)
             if not self._draft:  # Then the Message-ID is ours alone, however the server rewrites the copy.
-                return max(found, default=None)
+                return await find_message(connection, sent, self._message.message_id, above=above)
+            found = await find_messages(connection, sent, self._message.message_id, above=above)
             return await whole_among(connection, sent, found, data, source)
 
         try:
